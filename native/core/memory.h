@@ -1,0 +1,58 @@
+// Reference-counted blocks of element memory, and the count that drives Lua's collector.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/error.h"
+
+namespace lt {
+
+// A storage points into a block, and so does each NumPy view. Resizing a storage swaps its block,
+// so memory that NumPy can see is never freed or moved.
+class Block {
+ public:
+  using Deleter = void (*)(Block&);
+
+  // Uninitialised memory on a cache-line boundary.
+  static Block* allocate(int64_t bytes);
+  // Memory that belongs to `owner`; `deleter`, if any, runs when the last reference goes.
+  static Block* adopt(void* data, int64_t bytes, Deleter deleter, void* owner);
+
+  void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
+  void release();
+
+  char* const data;
+  const int64_t bytes;
+  void* const owner;
+
+ private:
+  Block(void* data, int64_t bytes, Deleter deleter, void* owner);
+
+  const Deleter deleter_;
+  std::atomic<int> references_{1};
+};
+
+// Uninitialised working memory for the length of a scope. Large ones come from the block cache.
+template <class T>
+class Scratch {
+ public:
+  explicit Scratch(int64_t count) : block_(Block::allocate(checked_product(count, sizeof(T)))) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { block_->release(); }
+
+  T* data() const { return reinterpret_cast<T*>(block_->data); }
+  T& operator[](int64_t i) const { return data()[i]; }
+
+ private:
+  Block* block_;
+};
+
+// Adds to the count of native bytes in use, which Lua's collector cannot see.
+void count_bytes(int64_t change);
+
+// Whether that count has grown enough since this thread's Lua state was last collected.
+bool collection_due();
+
+}  // namespace lt
