@@ -1,0 +1,75 @@
+-- Raises errors at the caller's line, however many of our own frames lie between.
+local errors = {}
+
+local folder = '@' .. require('luatorch.setup').folder
+
+-- Whether a chunk name is that of a generated wrapper, or of a file of the tensor library.
+function errors.is_internal(source)
+  if source:sub(1, #folder) == folder then
+    local inside = source:sub(#folder + 1)
+    return inside:find('^/luatorch/') ~= nil or inside:find('^/torch/') ~= nil
+  end
+  return source:find('^=%[torch') ~= nil
+end
+
+-- With further arguments, the message is a format.
+function errors.raise(message, ...)
+  if select('#', ...) > 0 then
+    message = message:format(...)
+  end
+  local level = 2
+  local frame = debug.getinfo(level, 'S')
+  while frame and errors.is_internal(frame.source) do
+    level = level + 1
+    frame = debug.getinfo(level, 'S')
+  end
+  error(message, level)
+end
+
+-- The text of any error value.
+function errors.describe(value)
+  local meta = getmetatable(value)
+  if
+    type(value) == 'string'
+    or type(value) == 'number'
+    or type(meta) == 'table' and meta.__tostring
+  then
+    local ok, text = pcall(tostring, value)
+    if ok and type(text) == 'string' then
+      return text
+    end
+  end
+  return ('(error object is a %s value)'):format(type(value))
+end
+
+-- The stack from `level`, without the frames that only show how luatorch works.
+function errors.traceback(level)
+  local frames, lines = {}, { 'stack traceback:' }
+  for depth = level + 1, level + 200 do
+    local frame = debug.getinfo(depth, 'Slnf')
+    if
+      not frame
+      or frame.func == xpcall and errors.is_internal(debug.getinfo(depth + 1, 'S').source)
+    then
+      break
+    end
+    frames[#frames + 1] = frame
+  end
+  for i, frame in ipairs(frames) do
+    local called_from_inside = not frames[i + 1] or errors.is_internal(frames[i + 1].source)
+    local hidden = frame.what == 'C' or errors.is_internal(frame.source)
+    if not (hidden and called_from_inside) then
+      local place = hidden and '[C]' or frame.short_src .. ':' .. frame.currentline
+      local what = frame.what == 'main' and 'main chunk'
+        or frame.name and not called_from_inside and ("function '%s'"):format(frame.name)
+        or ('function <%s:%d>'):format(frame.short_src, frame.linedefined)
+      lines[#lines + 1] = ('\t%s: in %s'):format(place, what)
+    end
+  end
+  if #lines > 32 then
+    return table.concat(lines, '\n', 1, 22) .. '\n\t...\n' .. table.concat(lines, '\n', #lines - 9)
+  end
+  return table.concat(lines, '\n')
+end
+
+return errors

@@ -1,0 +1,83 @@
+-- Installs tables of functions into classes and packages, for luatorch/_lua/registry.py.
+local support = require('luatorch.support')
+local raise = require('luatorch.errors').raise
+
+local registry = {}
+
+-- function -> the name under which it was installed, such as 'torch.FloatTensor.add'.
+registry.names = setmetatable({}, { __mode = 'k' })
+
+-- A class's metatable, a tensor class's table of functions ('<class>.torch'), or a package.
+local function resolve(target)
+  local owner = support.classes[target:match('^(.*)%.torch$')]
+  local found = support.classes[target] or owner and owner.torch or package.loaded[target]
+  if type(found) ~= 'table' then
+    found = {}
+    package.loaded[target] = found
+  end
+  return found
+end
+
+function registry.install(target, functions)
+  local into = resolve(target)
+  for name, value in pairs(functions) do
+    into[name] = value
+  end
+end
+
+local function stub_for(into, target, name, generate)
+  local wrapper
+  local function stub(...)
+    if not wrapper then
+      local source, python = generate(name)
+      wrapper = assert(loadstring(source, ('=[%s.%s]'):format(target, name)))(support, python)
+      registry.names[wrapper] = registry.names[stub]
+      if rawget(into, name) == stub then
+        rawset(into, name, wrapper)
+      end
+    end
+    return wrapper(...)
+  end
+  registry.names[stub] = target .. '.' .. name
+  return stub
+end
+
+function registry.install_declared(target, names, generate)
+  local into = resolve(target)
+  for name in names:gmatch('%S+') do
+    rawset(into, name, stub_for(into, target, name, generate))
+  end
+end
+
+local tensors, getmetatable = support.AnyTensor, getmetatable
+
+local function class_of_call(first, second)
+  if tensors[getmetatable(first)] then
+    return getmetatable(first)
+  elseif tensors[getmetatable(second)] then
+    return getmetatable(second)
+  end
+  local list = type(first) == 'table' and first or type(second) == 'table' and second
+  if list and tensors[getmetatable(list[1])] then
+    return getmetatable(list[1])
+  end
+  return getmetatable(torch.Tensor)
+end
+
+-- `torch.f(...)` goes to the class of the first tensor among the first two arguments, or in a list
+-- there, or else to the default tensor class.
+function registry.install_dispatchers(names)
+  for name in names:gmatch('%S+') do
+    torch[name] = function(first, second, ...)
+      local class = class_of_call(first, second)
+      local implementation = class.torch[name]
+      if not implementation then
+        raise('%s does not implement the torch.%s() function', class.__typename, name)
+      end
+      return implementation(first, second, ...)
+    end
+    registry.names[torch[name]] = 'torch.' .. name
+  end
+end
+
+return registry

@@ -1,0 +1,11 @@
+-- The torch package.
+_G.torch = {}
+package.loaded.torch = torch
+
+require('torch.objects')
+require('torch.storage')
+require('torch.tensor')
+require('torch.settings')
+require('luatorch.host').import('declarations').register()
+
+return torch

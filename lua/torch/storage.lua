@@ -1,0 +1,133 @@
+-- The storage classes: their constructors, their indexing, and the methods that
+-- luatorch/_ops/storage.py declares.
+local ffi = require('ffi')
+local accessors = require('torch.elements')
+local class = require('torch.class')
+local handles = require('luatorch.handles')
+local native = require('luatorch.native')
+local support = require('luatorch.support')
+local raise = require('luatorch.errors').raise
+
+local cast, type, tonumber = ffi.cast, type, tonumber
+local resize = native.bind('storage_resize', 'Storage')
+local view = native.bind('storage_view', 'Storage')
+local at_address = native.bind('storage_at_address', 'Storage')
+local as_tensor = native.bind('storage_as_tensor')
+local copy, fill = native.bind('copy'), native.bind('fill')
+
+local storage = {}
+
+function storage.size(s)
+  return tonumber(handles.storage_header(s).size)
+end
+
+function storage.data(s)
+  return s:cdata().data
+end
+
+local function vector(s)
+  local tensor =
+    support.makers['torch.' .. handles.kinds[getmetatable(s)].element.name .. 'Tensor']()
+  as_tensor(tensor, s)
+  return tensor
+end
+
+function storage.fill(s, value)
+  fill(vector(s), value)
+  return s
+end
+
+function storage.copy(s, source)
+  if storage.size(s) ~= storage.size(source) then
+    raise(
+      'copy: size mismatch: %d elements into a storage of %d',
+      storage.size(source),
+      storage.size(s)
+    )
+  end
+  copy(vector(s), vector(source))
+  return s
+end
+
+function storage.totable(s)
+  local values = {}
+  for i = 1, storage.size(s) do
+    values[i] = s[i]
+  end
+  return values
+end
+
+function storage.string(s, text)
+  if text then
+    resize(s, #text)
+    ffi.copy(storage.data(s), text, #text)
+    return s
+  elseif storage.size(s) > 0x7fffff00 then
+    raise(
+      'string: a Lua string holds less than 2 GiB, and the storage has %.0f bytes',
+      storage.size(s)
+    )
+  end
+  return handles.keeping(s, ffi.string(storage.data(s), storage.size(s)))
+end
+
+local function constructor(kind)
+  return function(first, second, third)
+    local s = kind.new()
+    if type(first) == 'number' and second == nil then
+      resize(s, first)
+    elseif type(first) == 'number' and (type(second) == 'number' or type(second) == 'cdata') then
+      at_address(s, first, cast('void *', second))
+    elseif type(first) == 'table' then
+      resize(s, #first)
+      for i = 1, #first do
+        s[i] = tonumber(first[i]) or raise('element at index %d is not a number', i)
+      end
+    elseif rawequal(getmetatable(first), getmetatable(s)) then
+      local offset = (second or 1) - 1
+      view(s, first, offset, third or storage.size(first) - offset)
+    elseif first ~= nil then
+      raise('%s: expected a size, a table or a %s, got %s', kind.name, kind.name, class.type(first))
+    end
+    return handles.remember(s)
+  end
+end
+
+local function define(element)
+  local metatable, kind = support.define('Storage', element, constructor)
+  local read, write = accessors(element)
+  local handle_type = kind.handle_type
+
+  local function data_at(s, index)
+    local header = cast(handle_type, s)[0]
+    if not (index >= 1 and index < tonumber(header.size) + 1) then
+      raise('index %.14g out of bounds for a storage of size %d', index, storage.size(s))
+    end
+    return header.data
+  end
+
+  function metatable.__index__(s, key)
+    if type(key) == 'number' then
+      return read(data_at(s, key), key - 1), true
+    end
+    return false
+  end
+
+  function metatable.__newindex__(s, key, value)
+    if type(key) ~= 'number' then
+      return false
+    end
+    local number = tonumber(value) or raise('number expected, got %s', class.type(value))
+    write(data_at(s, key), key - 1, number)
+    return true
+  end
+
+  metatable.__index = class.fast_index(metatable)
+  metatable.__len__ = storage.size
+end
+
+for _, element in ipairs(handles.ELEMENTS) do
+  define(element)
+end
+
+return storage

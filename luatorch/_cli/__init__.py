@@ -1,0 +1,1 @@
+"""The `th` and `luatorch` commands."""

@@ -1,0 +1,1 @@
+"""The embedded LuaJIT: runtimes, values that cross, and the registry."""

@@ -1,0 +1,107 @@
+"""Installs tables of name -> function into Lua metatables and packages, as `luaL_Reg` arrays do."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from luatorch._lua.errors import PlainError
+from luatorch._lua.wrappers import wrapper_source
+from luatorch._native.elements import ALL, ElementType
+from luatorch._native.handles import StorageHandle, TensorHandle
+from luatorch._native.library import KernelError
+from luatorch._ops import TABLES
+from luatorch._ops.declare import Op
+from luatorch._ops.forms import Form, Parameter, Style
+
+if TYPE_CHECKING:
+    from luatorch._lua.bridge import Bridge
+
+
+class TypedOp(NamedTuple):
+    """An op as the function or method of one element type."""
+
+    op: Op
+    style: Style
+    element: ElementType
+
+    def call_python(self, form_number: int, *values: Any) -> Any:
+        form = self.op.forms(self.style)[form_number]
+        try:
+            return _run_implementation(self.op, form, values)
+        except (KernelError, ValueError, IndexError, MemoryError) as error:
+            raise PlainError(f"{self.op.name}: {error}") from None
+
+
+def _python_value(parameter: Parameter, value: Any) -> Any:
+    if isinstance(value, TensorHandle):
+        return TensorHandle.numpy(value)
+    if isinstance(value, StorageHandle):
+        return value.numpy()
+    if parameter.kind in ("sizes", "integers"):
+        return tuple(value)
+    if parameter.kind == "tensors":
+        return [TensorHandle.numpy(tensor) for tensor in value]
+    if parameter.kind in ("long", "int", "index") and value is not None:
+        if not abs(value) < 2**63:
+            raise ValueError(f"{parameter.name} must be an integer, got {value}")
+        return int(value)
+    return value
+
+
+@functools.cache
+def _parameter_names(function: Callable[..., Any]) -> frozenset[str]:
+    return frozenset(inspect.signature(function).parameters)
+
+
+def _run_implementation(op: Op, form: Form, values: tuple[Any, ...]) -> Any:
+    assert op.implementation
+    wanted = _parameter_names(op.implementation)
+    pairs = list(zip(form.parameters, values, strict=True))
+    arguments = {p.name: _python_value(p, value) for p, value in pairs if p.name in wanted}
+    with np.errstate(all="ignore"):
+        returned = op.implementation(**arguments)
+    if not form.results or returned is None:
+        return returned
+    results = [value for parameter, value in pairs if parameter.role]
+    arrays = returned if isinstance(returned, tuple) else (returned,)
+    for result, array in zip(results, arrays, strict=True):
+        result._assign(np.asarray(array))
+    return None
+
+
+def register(bridge: "Bridge", target: str, functions: Mapping[str, Any]) -> None:
+    """Installs `functions` in the class or package named `target`, making a package if need be.
+
+    A declared op goes in as a stub, which generates its wrapper when it is first called.
+    """
+    registry = bridge.module("luatorch.registry")
+    declared = {name: value for name, value in functions.items() if isinstance(value, TypedOp)}
+    plain = {name: value for name, value in functions.items() if name not in declared}
+
+    def generate(name: str) -> tuple[str, Callable[..., Any] | None]:
+        typed = declared[name]
+        return wrapper_source(*typed), typed.call_python if typed.op.implementation else None
+
+    if declared:
+        registry["install_declared"](target, " ".join(declared), generate)
+    if plain or not declared:
+        registry["install"](target, plain)
+
+
+def register_declarations(bridge: "Bridge") -> None:
+    """Gives every tensor and storage class its methods, and `torch` its functions."""
+    for element in ALL:
+        tables: dict[str, dict[str, TypedOp]] = {}
+        for table in TABLES:
+            name = f"torch.{element.name}{table.owner}"
+            for op in table.values():
+                for style in op.styles if element in op.types else ():
+                    target = name if style == "method" else f"{name}.torch"
+                    tables.setdefault(target, {})[op.name] = TypedOp(op, style, element)
+        for target, functions in tables.items():
+            register(bridge, target, functions)
+    names = [op.name for table in TABLES for op in table.values() if "function" in op.styles]
+    bridge.module("luatorch.registry")["install_dispatchers"](" ".join(names))

@@ -1,0 +1,188 @@
+"""Python's references to native tensors, storages and generators, and their NumPy views."""
+
+import ctypes
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from luatorch._native.elements import ALL, BYTE, ElementType, element_of
+from luatorch._native.library import kernels
+
+_HEAD = (
+    ("self", ctypes.c_void_p),
+    ("tag", ctypes.c_uint32),
+    ("type", ctypes.c_int32),
+    ("refcount", ctypes.c_int32),
+    ("retains", ctypes.c_int32),
+)
+
+
+class _StorageHeader(ctypes.Structure):
+    _fields_ = (*_HEAD, ("data", ctypes.c_void_p), ("size", ctypes.c_int64))
+
+
+class _TensorHeader(ctypes.Structure):
+    _fields_ = (
+        *_HEAD,
+        ("size", ctypes.POINTER(ctypes.c_int64)),
+        ("stride", ctypes.POINTER(ctypes.c_int64)),
+        ("storage", ctypes.c_void_p),
+        ("offset", ctypes.c_int64),
+        ("dims", ctypes.c_int32),
+    )
+
+
+class _Pinned:
+    """The base of a NumPy view. It holds the memory, whatever becomes of the storage."""
+
+    __slots__ = ("__array_interface__", "_block")
+    _release = staticmethod(kernels.block_release)
+
+    def __init__(self, storage: int, first: int, dtype: np.dtype[Any], **layout: Any) -> None:
+        self._block = kernels.storage_pin(storage)
+        self.__array_interface__ = {"version": 3, "typestr": dtype.str, "data": (first, False)}
+        self.__array_interface__.update(layout)
+
+    def __del__(self) -> None:
+        if self._block:
+            self._release(self._block)
+
+
+class Handle:
+    """One reference to a native object. Kernels take it as an argument.
+
+    The members start with an underscore because the public `Tensor` inherits them.
+    """
+
+    __slots__ = ("__weakref__", "_address", "_as_parameter_", "_header")
+    _TAG: ClassVar[int]
+    _HEADER: ClassVar[Any] = _StorageHeader
+    # Held by the class, which outlives the module's globals when Python exits.
+    _release = staticmethod(kernels.release_object)
+    _address: int
+    _as_parameter_: ctypes.c_void_p
+    _header: Any
+
+    @classmethod
+    def _own(cls, address: int) -> Self:
+        """Takes over a reference."""
+        handle = object.__new__(cls)
+        handle._address = address
+        handle._as_parameter_ = ctypes.c_void_p(address)
+        handle._header = cls._HEADER.from_address(address)
+        return handle
+
+    @classmethod
+    def _share(cls, address: int) -> Self:
+        """Another reference to an object that somebody else holds."""
+        return cls._own(kernels.retain_object(address))
+
+    @classmethod
+    def _new(cls, element: ElementType = BYTE) -> Self:
+        return cls._own(kernels.object_new(cls._TAG, element.code))
+
+    def __del__(self) -> None:
+        if address := getattr(self, "_address", None):
+            self._release(address)
+
+    @property
+    def _element(self) -> ElementType:
+        element: ElementType = ALL[self._header.type]
+        return element
+
+
+class GeneratorHandle(Handle):
+    __slots__ = ()
+    _TAG = 0x6C744765
+
+
+class StorageHandle(Handle):
+    __slots__ = ()
+    _TAG = 0x6C745374
+
+    def numpy(self) -> NDArray[Any]:
+        """A vector over the same memory."""
+        header, dtype = self._header, self._element.dtype
+        if header.size == 0:
+            return np.empty(0, dtype)
+        return np.asarray(_Pinned(self._address, header.data, dtype, shape=(header.size,)))
+
+
+class TensorHandle(Handle):
+    __slots__ = ()
+    _TAG = 0x6C745465
+    _HEADER = _TensorHeader
+
+    @property
+    def _sizes(self) -> tuple[int, ...]:
+        return tuple(self._header.size[: self._header.dims])
+
+    @property
+    def _strides(self) -> tuple[int, ...]:
+        return tuple(self._header.stride[: self._header.dims])
+
+    @property
+    def _storage(self) -> StorageHandle | None:
+        address = self._header.storage
+        return StorageHandle._share(address) if address else None
+
+    @classmethod
+    def _empty(cls, element: ElementType, sizes: Sequence[int]) -> Self:
+        tensor = cls._new(element)
+        kernels.resize(tensor, sizes)
+        return tensor
+
+    @classmethod
+    def _from_array(cls, array: NDArray[Any]) -> Self:
+        """A tensor over the array's memory, or over a copy if `can_share` says no.
+
+        A 0-d array gives a vector of one element.
+        """
+        element = element_of(array.dtype)
+        if array.size == 0:
+            return cls._empty(element, array.shape)
+        if not can_share(array):
+            array = np.array(array, dtype=element.dtype, order="C")
+        # A view of our own, so that the caller cannot reshape what we hold.
+        array = np.atleast_1d(np.asarray(array)).view()
+        strides = [max(step, 0) // array.itemsize for step in array.strides]
+        span = 1 + sum((size - 1) * step for size, step in zip(array.shape, strides, strict=True))
+        storage, tensor = StorageHandle._new(element), cls._new(element)
+        kernels.storage_borrow(storage, array.__array_interface__["data"][0], span, id(array))
+        kernels.set_storage(tensor, storage, 0, array.shape, strides)
+        return tensor
+
+    def numpy(self) -> NDArray[Any]:
+        """An array over the same memory. A tensor with no dimensions has the shape (0,)."""
+        dtype, first = self._element.dtype, kernels.first_element(self)
+        if not first:
+            return np.empty(self._sizes or 0, dtype)
+        strides = tuple(step * dtype.itemsize for step in self._strides)
+        pinned = _Pinned(self._header.storage, first, dtype, shape=self._sizes, strides=strides)
+        return np.asarray(pinned)
+
+    def _assign(self, values: NDArray[Any]) -> None:
+        """Takes the shape and a copy of the values; column-major ones keep that layout."""
+        if values.size == 0:
+            kernels.resize(self, ())
+            return
+        source = TensorHandle._from_array(values)
+        column_major = values.flags.f_contiguous and not values.flags.c_contiguous
+        if column_major and self._sizes != values.shape:
+            kernels.resize_strided(self, values.shape, source._strides)
+        kernels.assign(self, source)
+
+
+def can_share(array: NDArray[Any]) -> bool:
+    """Whether kernels may read and write the array where it lies."""
+    return (
+        array.flags.writeable
+        and array.flags.aligned
+        and array.dtype.isnative
+        and all(
+            size <= 1 or (step >= 0 and step % array.itemsize == 0)
+            for size, step in zip(array.shape, array.strides, strict=True)
+        )
+    )

@@ -1,0 +1,75 @@
+"""Op declarations, and the tables of name -> op that hold them."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from luatorch._native.elements import NUMERIC, ElementType
+from luatorch._ops.forms import Form, Style, parse
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass
+class Op:
+    name: str
+    doc: str
+    notation: tuple[str, ...]
+    types: Sequence[ElementType]
+    styles: tuple[Style, ...]
+    in_place: bool
+    implementation: Callable[..., Any] | None = None
+
+    @functools.cached_property
+    def _forms(self) -> list[Form]:
+        return [parse(text) for text in self.notation]
+
+    def forms(self, style: Style) -> list[Form]:
+        """The overloads of the function or the method, in the order in which they are tried."""
+        chosen = [form for form in self._forms if form.only in (None, style)]
+        return [form.as_called(style, self.in_place) for form in chosen]
+
+    def expected(self, style: Style, element: ElementType) -> str:
+        return " | ".join(form.describe(element) for form in self.forms(style))
+
+
+class OpTable(dict[str, Op]):
+    """A family of ops. The keywords are defaults, which each declaration may override.
+
+    `styles` says whether an op is a function (`torch.f(x)`), a method (`x:f()`) or both.
+    With `in_place`, the method's receiver is its result.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        *,
+        owner: str = "Tensor",
+        types: Sequence[ElementType] = NUMERIC,
+        styles: tuple[Style, ...] = ("function", "method"),
+        in_place: bool = False,
+    ) -> None:
+        super().__init__()
+        self.title = title
+        self.owner = owner
+        self._defaults: dict[str, Any] = {"types": types, "styles": styles, "in_place": in_place}
+
+    def declare(self, name: str, doc: str, *forms: str, **options: Any) -> Op:
+        if name in self:
+            raise ValueError(f"{name} is declared twice")
+        self[name] = Op(name, doc, forms, **(self._defaults | options))
+        return self[name]
+
+    def python(self, name: str, *forms: str, **options: Any) -> Callable[[Function], Function]:
+        """Declares an op that the decorated function computes; its docstring is the help text.
+
+        The function gets the parameters that it names, tensors and storages as NumPy views.
+        It returns an array for each of the form's results, or plain values if there are none.
+        """
+
+        def decorate(function: Function) -> Function:
+            self.declare(name, function.__doc__ or "", *forms, implementation=function, **options)
+            return function
+
+        return decorate

@@ -1,0 +1,1 @@
+"""Python beneath the Lua packages, which reach it through `host.import`."""

@@ -1,0 +1,20 @@
+"""Lists the files of our own Lua packages."""
+
+import os
+
+from luatorch._files import LUA_FOLDER
+
+
+def modules_below(package: str) -> str:
+    """The module names in the package's subfolders, such as 'nn.base.Module', space-separated."""
+    root = os.path.join(LUA_FOLDER, package)
+    return " ".join(
+        f"{package}.{folder}.{file.removesuffix('.lua')}"
+        for folder in sorted(os.listdir(root))
+        if os.path.isdir(os.path.join(root, folder))
+        for file in sorted(os.listdir(os.path.join(root, folder)))
+        if file.endswith(".lua")
+    )
+
+
+EXPORTS = {"modules_below": modules_below}

@@ -1,0 +1,67 @@
+"""Collects each test_*.lua file, so that its `check.test` cases run as pytest tests."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import luatorch
+
+ROOT = Path(__file__).parent.parent
+
+
+def pytest_collect_file(file_path, parent):
+    if file_path.suffix == ".lua" and file_path.name.startswith("test_"):
+        return LuaFile.from_parent(parent, path=file_path)
+    return None
+
+
+class LuaFile(pytest.File):
+    def collect(self):
+        runtime = luatorch.Runtime()
+        support = str(ROOT / "tests" / "support" / "?.lua")
+        runtime.execute("package.path = ... .. ';' .. package.path", support)
+        self.check = runtime.require("check")
+        for name in self.check["load"](str(self.path)):
+            yield LuaCase.from_parent(self, name=name)
+
+
+class LuaCase(pytest.Item):
+    def runtest(self):
+        self.parent.check["run"](self.name)
+
+    def repr_failure(self, excinfo):
+        if isinstance(excinfo.value, luatorch.LuaError):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo)
+
+    def reportinfo(self):
+        return self.path, 0, self.name
+
+
+@pytest.fixture
+def lua():
+    return luatorch.Runtime()
+
+
+@pytest.fixture
+def th(monkeypatch):
+    """Runs the `th` command in a process of its own."""
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+    def run(*arguments, **options):
+        command = [sys.executable, str(ROOT / "repl.py"), *map(str, arguments)]
+        options = {"capture_output": True, "text": True, "timeout": 300} | options
+        return subprocess.run(command, check=False, **options)
+
+    return run
+
+
+@pytest.fixture
+def shared():
+    """The folder of public sample files beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("there is no ../shared folder")
+    return folder
