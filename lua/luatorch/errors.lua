@@ -3,13 +3,26 @@ local errors = {}
 
 local folder = '@' .. require('luatorch.setup').folder
 
--- Whether a chunk name is that of a generated wrapper, or of a file of the tensor library.
+local INTERNAL = { luatorch = true, torch = true, nn = true, nngraph = true, graph = true }
+
+-- Whether a chunk name is that of a generated wrapper, or of a file of the tensor or nn libraries.
 function errors.is_internal(source)
   if source:sub(1, #folder) == folder then
-    local inside = source:sub(#folder + 1)
-    return inside:find('^/luatorch/') ~= nil or inside:find('^/torch/') ~= nil
+    return INTERNAL[source:match('^/(%w+)/', #folder + 1)] == true
   end
   return source:find('^=%[torch') ~= nil
+end
+
+-- "file:line: " for the nearest caller that is not ours, or nothing if that is a C function.
+function errors.position()
+  local level = 2
+  local frame = debug.getinfo(level, 'Sl')
+  while frame and errors.is_internal(frame.source) do
+    level = level + 1
+    frame = debug.getinfo(level, 'Sl')
+  end
+  return frame and frame.currentline > 0 and ('%s:%d: '):format(frame.short_src, frame.currentline)
+    or ''
 end
 
 -- With further arguments, the message is a format.

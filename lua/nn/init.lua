@@ -4,6 +4,7 @@ _G.nn = {}
 package.loaded.nn = nn
 
 require('nn.THNN')
+require('nn.utils')
 
 local classes = {}
 for module in require('luatorch.host').import('bundled').modules_below('nn'):gmatch('%S+') do
