@@ -1,10 +1,15 @@
 """The tensor library: every op is declared once, in the table of its family."""
 
-from luatorch._ops import elementwise, layout, storage, views
+from luatorch._ops import create, elementwise, indexed, layout, matrix, storage, views
 
 TABLES = (
     layout.ops,
     views.ops,
+    create.ops,
+    create.copies,
+    indexed.ops,
+    indexed.callbacks,
+    matrix.ops,
     elementwise.ops,
     elementwise.comparisons,
     storage.ops,

@@ -166,5 +166,16 @@ LT_KERNEL(is_set_to);
 void* first_element(const Tensor& x) { return x.bytes(); }
 LT_KERNEL(first_element);
 
+// Makes `holder` keep the memory of `x` in place, whatever becomes of `x`, and returns the first
+// element. A null `x` lets go.
+void* hold_elements(Storage& holder, const Tensor* x) {
+  char* first = x ? x->bytes() : nullptr;
+  Block* block = first ? x->get_storage()->block() : nullptr;
+  if (block) block->retain();
+  holder.point_to(block, nullptr, 0, false);
+  return first;
+}
+LT_KERNEL(hold_elements);
+
 }  // namespace
 }  // namespace lt::ops

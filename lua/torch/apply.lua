@@ -1,0 +1,139 @@
+-- apply, map and map2: loops over elements that LuaJIT compiles together with the callback.
+local ffi = require('ffi')
+local class = require('torch.class')
+local handles = require('luatorch.handles')
+local native = require('luatorch.native')
+local support = require('luatorch.support')
+local raise = require('luatorch.errors').raise
+local funcinfo = require('jit.util').funcinfo
+
+local hold, numel = native.bind('hold_elements', 'apply'), native.bind('numel')
+local is_contiguous = native.bind('is_contiguous')
+local new_holder = support.makers['torch.ByteStorage']
+
+local apply = {}
+
+-- By the number of tensors. They have no upvalues, so that they can be copied.
+local LOOPS = {
+  function(f, number, count, x, x_step)
+    for i = 0, count - 1 do
+      local value = f(number(x[i * x_step]))
+      if value then
+        x[i * x_step] = value
+      end
+    end
+  end,
+  function(f, number, count, x, x_step, y, y_step)
+    for i = 0, count - 1 do
+      local value = f(number(x[i * x_step]), number(y[i * y_step]))
+      if value then
+        x[i * x_step] = value
+      end
+    end
+  end,
+  function(f, number, count, x, x_step, y, y_step, z, z_step)
+    for i = 0, count - 1 do
+      local value = f(number(x[i * x_step]), number(y[i * y_step]), number(z[i * z_step]))
+      if value then
+        x[i * x_step] = value
+      end
+    end
+  end,
+}
+
+-- A compiled loop is tied to one callback's code and one element type, and a callback that cannot
+-- be compiled spoils the loop for good. So long runs get a copy of the loop for their callback.
+local LONG_RUN = 256
+local copies = setmetatable({}, { __mode = 'k' })
+
+local function loop_for(f, element, operands, count)
+  if count < LONG_RUN or type(f) ~= 'function' then
+    return LOOPS[operands]
+  end
+  local code, key = funcinfo(f).proto or f, 3 * element.code + operands
+  local own = copies[code] or {}
+  own[key] = own[key] or loadstring(string.dump(LOOPS[operands]))
+  copies[code] = own
+  return own[key]
+end
+
+local pointer_types = {}
+for _, element in ipairs(handles.ELEMENTS) do
+  pointer_types[element] = ffi.typeof(element.c_type .. ' *')
+end
+
+-- Returns a function that maps a row-major position to a pointer, the step to the next element, and
+-- how many elements are so spaced. It has its own copy of the layout, which the callback may change.
+local function locator(x, first)
+  if not x then
+    return function()
+      return nil, nil, math.huge
+    end
+  end
+  local sizes, strides = x:size():totable(), x:stride():totable()
+  for d = #sizes, 2, -1 do
+    if sizes[d] == 1 or strides[d - 1] == sizes[d] * strides[d] then
+      local size, stride = table.remove(sizes, d), table.remove(strides, d)
+      sizes[d - 1], strides[d - 1] = sizes[d - 1] * size, size == 1 and strides[d - 1] or stride
+    end
+  end
+  local dims = #sizes
+  return function(position)
+    local offset, left = 0, sizes[dims] - position % sizes[dims]
+    for d = dims, 1, -1 do
+      local index = position % sizes[d]
+      offset, position = offset + index * strides[d], (position - index) / sizes[d]
+    end
+    return first + offset, strides[dims], left
+  end
+end
+
+local function walk_strided(loop, f, count, locate_x, locate_y, locate_z)
+  local position = 0
+  while position < count do
+    local x, x_step, x_left = locate_x(position)
+    local y, y_step, y_left = locate_y(position)
+    local z, z_step, z_left = locate_z(position)
+    local run = math.min(x_left, y_left, z_left)
+    loop(f, tonumber, run, x, x_step, y, y_step, z, z_step)
+    position = position + run
+  end
+end
+
+-- The first element of `x`, and an object that keeps its memory in place.
+local function pin(x, element, count)
+  if not x then
+    return nil
+  elseif numel(x) ~= count then
+    raise('map: size mismatch: %.0f elements and %.0f', count, numel(x))
+  end
+  local holder = new_holder()
+  return ffi.cast(pointer_types[element], hold(holder, x)), holder
+end
+
+local function unpin(holder)
+  return holder and hold(holder, nil)
+end
+
+function apply.each(f, x, y, z)
+  local metatable = type(f) ~= 'function' and debug.getmetatable(f)
+  if type(f) ~= 'function' and not (metatable and metatable.__call) then
+    raise('%s: expected a function, got %s', z and 'map2' or y and 'map' or 'apply', class.type(f))
+  end
+  local element, count = handles.kinds[getmetatable(x)].element, numel(x)
+  local x_data, x_holder = pin(x, element, count)
+  local y_data, y_holder = pin(y, element, count)
+  local z_data, z_holder = pin(z, element, count)
+  local loop = loop_for(f, element, z and 3 or y and 2 or 1, count)
+  if is_contiguous(x) and (not y or is_contiguous(y)) and (not z or is_contiguous(z)) then
+    loop(f, tonumber, count, x_data, 1, y_data, 1, z_data, 1)
+  else
+    walk_strided(loop, f, count, locator(x, x_data), locator(y, y_data), locator(z, z_data))
+  end
+  unpin(x_holder)
+  unpin(y_holder)
+  unpin(z_holder)
+  return x
+end
+
+return apply
