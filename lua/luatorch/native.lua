@@ -12,7 +12,7 @@ const char *lt_last_error(void);
 ]])
 local library = ffi.load(require('luatorch.setup').library)
 
-local FAILED = 1
+local FAILED, INTERRUPTED = 1, 3
 local C_TYPES = {
   Z = 'const int64_t *',
   L = 'const int64_t *',
@@ -80,9 +80,12 @@ local function collect()
   end
 end
 
--- Acts on a kernel's status: raises its error under the name `label`, or collects garbage.
+-- Acts on a kernel's status: heeds Ctrl-C, collects garbage, or raises the kernel's error under the
+-- name `label`.
 function native.attend(status, label)
-  if status ~= FAILED then
+  if status == INTERRUPTED then
+    return native.on_interrupt and native.on_interrupt()
+  elseif status ~= FAILED then
     return collect()
   end
   local message = ffi.string(library.lt_last_error())

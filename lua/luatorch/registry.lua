@@ -7,15 +7,37 @@ local registry = {}
 -- function -> the name under which it was installed, such as 'torch.FloatTensor.add'.
 registry.names = setmetatable({}, { __mode = 'k' })
 
--- A class's metatable, a tensor class's table of functions ('<class>.torch'), or a package.
-local function resolve(target)
-  local owner = support.classes[target:match('^(.*)%.torch$')]
-  local found = support.classes[target] or owner and owner.torch or package.loaded[target]
-  if type(found) ~= 'table' then
-    found = {}
-    package.loaded[target] = found
+local function can_be_required(name)
+  for _, search in ipairs(package.loaders) do
+    if type((search(name))) == 'function' then
+      return true
+    end
   end
-  return found
+  return false
+end
+
+-- The package of that name, which is loaded if there is one and is otherwise made.
+function registry.package(name)
+  if package.loaded[name] == nil and can_be_required(name) then
+    require(name)
+  end
+  if type(package.loaded[name]) ~= 'table' then
+    local global = rawget(_G, name)
+    package.loaded[name] = type(global) == 'table' and global or {}
+  end
+  return package.loaded[name]
+end
+
+-- A class's metatable, a table in one (such as 'torch.FloatTensor.THNN'), or a package.
+local function resolve(target)
+  local class_name, field = target:match('^(.*)%.([^.]*)$')
+  local owner = support.classes[class_name]
+  if not owner then
+    return support.classes[target] or registry.package(target)
+  elseif type(owner[field]) ~= 'table' then
+    raise('%s has no table named %s; is its package loaded?', class_name, field)
+  end
+  return owner[field]
 end
 
 function registry.install(target, functions)

@@ -6,6 +6,7 @@ require('torch.objects')
 require('torch.storage')
 require('torch.tensor')
 require('torch.settings')
+require('torch.timer')
 require('luatorch.host').import('declarations').register()
 
 return torch

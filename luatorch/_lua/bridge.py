@@ -1,26 +1,29 @@
-"""One Lua state, and the one place where values, calls and errors cross to and from it.
+"""One Lua state, and the calls and errors that cross to and from it.
 
 lua/luatorch/host.lua is the other half.
 """
 
+import contextlib
 import functools
 import importlib
 import os
-from collections.abc import Callable, Mapping
+import threading
+import weakref
+from collections import deque
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from luatorch._files import LUA_FOLDER
-from luatorch._lua.errors import LuaError, PlainError
-from luatorch._lua.objects import LuaObject
-from luatorch._native.handles import GeneratorHandle, Handle, StorageHandle, TensorHandle
+from luatorch._lua.errors import LuaError, LuaExit, PlainError
+from luatorch._lua.transfer import Ledger, Message, as_bytes
 from luatorch._native.library import LIBRARY_PATH, kernels
-from luatorch._tensor import Tensor
 
-_HANDLES: dict[int, type[Handle]] = {
-    handle._TAG: handle for handle in (Tensor, StorageHandle, GeneratorHandle)
-}
+__all__ = ["Bridge", "as_bytes"]
+
+# How a call ended. `pcall` cannot stop one that ends with _UNWINDING.
+_RETURNED, _FAILED, _FAILED_WITH_VALUE, _UNWINDING = range(4)
+# Longer messages travel in a table, since Lua's stack is limited.
+_MOST_ON_STACK = 200
 
 
 @functools.cache
@@ -33,107 +36,149 @@ def _luajit() -> Any:
     return module
 
 
-def as_bytes(text: str | bytes) -> bytes:
-    """The bytes of a string that came from Lua, or is going there."""
-    return text if isinstance(text, bytes) else text.encode("utf-8", "surrogateescape")
+def _enter(reference: "weakref.ref[Bridge]", *message: Any) -> tuple[Any, ...]:
+    bridge = reference()
+    if bridge is None:
+        return _FAILED, None, b".", b"the runtime is closed"
+    return bridge._enter(*message)
+
+
+def _import(bridge: "Bridge", name: str) -> Any:
+    """The table of functions that a module of luatorch/_packages offers to Lua."""
+    module = importlib.import_module(f"luatorch._packages.{name}")
+    return module.exports(bridge) if hasattr(module, "exports") else module.EXPORTS
+
+
+def _text(value: str | bytes) -> str:
+    return value if isinstance(value, str) else value.decode(errors="replace")
 
 
 class Bridge:
+    """Lua refers to it only weakly, so the state ends with the last Python reference."""
+
     def __init__(self) -> None:
         self.crossings = 0  # calls from Lua into Python
-        self._raised: tuple[str, BaseException] | None = None
-        self._lua_type = _luajit().lua_type
+        self.ledger = Ledger()
+        self._lock = threading.RLock()
+        self._depth = 0
+        # The exceptions that Lua saw last, by their text, to be raised again if it lets one pass.
+        self._raised: deque[tuple[str, BaseException]] = deque(maxlen=16)
+        self._unwinding: BaseException | None = None
+        self._reply: Message | None = None
         self._state = _luajit().LuaRuntime(
             encoding=None, register_eval=False, register_builtins=False, unpack_returned_tuples=True
         )
         folder = os.fsencode(LUA_FOLDER)
-        boot = self._state.globals()[b"loadfile"](folder + b"/luatorch/boot.lua")
-        host = boot(folder, os.fsencode(LIBRARY_PATH), self._enter, self._import)
-        self._host = {name.decode(): value for name, value in host.items()}
-        self._operations = dict(self._host["operations"].items())
+        self._protect = self._state.globals()[b"loadfile"](folder + b"/luatorch/boot.lua")(
+            folder, os.fsencode(LIBRARY_PATH), functools.partial(_enter, weakref.ref(self))
+        )
+        self.operate("connect", functools.partial(_import, weakref.proxy(self)))
 
-    def to_lua(self, value: Any, seen: dict[int, Any] | None = None) -> Any:
-        if value is None or isinstance(value, bool | int | float | bytes):
-            return value
-        if isinstance(value, str):
-            return as_bytes(value)
-        if isinstance(value, LuaObject):
-            if value._bridge is not self:
-                raise ValueError("a Lua value belongs to one runtime, and cannot enter another")
-            return value._value
-        if isinstance(value, np.generic):
-            return self.to_lua(value.item())
-        if isinstance(value, np.ndarray):
-            value = TensorHandle._from_array(value)
-        if isinstance(value, Handle):
-            return self._host["adopt"](value._address)
-        if isinstance(value, Mapping | list | tuple):
-            return self._table(value, {} if seen is None else seen)
-        if callable(value):
-            return self._host["wrap"](value)
-        raise TypeError(f"Lua has no counterpart for a Python {type(value).__name__}")
+    def __del__(self) -> None:
+        # In a cycle, Lua's finalisers must run before the collector takes lupa's objects apart.
+        self._protect = self._state = None
 
-    def _table(self, value: Any, seen: dict[int, Any]) -> Any:
-        if id(value) not in seen:
-            table = seen[id(value)] = self._state.table()
-            for key, item in value.items() if isinstance(value, Mapping) else enumerate(value, 1):
-                table[self.to_lua(key, seen)] = self.to_lua(item, seen)
-        return seen[id(value)]
+    @property
+    def closed(self) -> bool:
+        return self._protect is None
 
-    def to_python(self, value: Any) -> Any:
-        if isinstance(value, bytes):
-            try:
-                return value.decode()
-            except UnicodeDecodeError:
-                return value
-        kind = self._lua_type(value)
-        if kind is None:
-            return value
-        if kind == "userdata":
-            tag, address = self._host["identify"](value)
-            if tag:
-                return _HANDLES[tag]._share(address)
-        return LuaObject(self, value)
+    def close(self) -> None:
+        """Ends the state, which runs Lua's finalisers. Waits for a call on another thread."""
+        with self._lock:
+            if self._depth:
+                raise RuntimeError("a runtime cannot be closed by a function that it is calling")
+            self._protect = self._state = None
+            self.ledger = Ledger()
+            self._forget_call()
 
     def call(self, function: Any, *arguments: Any) -> Any:
         """Calls a Lua function. No result gives None, and several give a tuple."""
-        outcome = self._host["protect"](function, *map(self.to_lua, arguments))
-        if outcome is True:
-            return None
-        succeeded, *values = outcome
-        if not succeeded:
-            raise self._error(*values)
-        results = tuple(map(self.to_python, values))
-        return results[0] if len(results) == 1 else results
+        return self.operate("call", function, *arguments)
 
     def operate(self, operation: str, *arguments: Any) -> Any:
-        return self.call(self._operations[operation.encode()], *arguments)
+        """The same for a function of lua/luatorch/operations.lua."""
+        results = self.results_of(operation, *arguments)
+        return tuple(results) if len(results) > 1 else results[0] if results else None
 
     def module(self, name: str) -> Any:
         return self.operate("require", name)
 
-    def _error(self, message: bytes, traceback: bytes, value: Any) -> BaseException:
-        text = message.decode(errors="replace")
-        raised, self._raised = self._raised, None
-        if raised and raised[0] in text:
-            return raised[1]
-        return LuaError(text, traceback.decode(errors="replace"), self.to_python(value))
+    def results_of(self, operation: str, *arguments: Any) -> list[Any]:
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        with self._lock:
+            if self.closed:
+                raise RuntimeError("the Lua runtime is closed")
+            message = Message(self.ledger, arguments)
+            try:
+                self._depth += 1
+                ending, *reply = self._protect(
+                    operation.encode(), on_main_thread, *self._spread(message)
+                )
+                results = self.ledger.receive(self, *reply)
+                if ending != _RETURNED:
+                    raise self._error(ending, *results)
+                return results
+            finally:
+                self._depth -= 1
+                if not self._depth:
+                    self._forget_call()
 
-    def _enter(self, function: Callable[..., Any], *arguments: Any) -> tuple[Any, ...]:
-        """Every call from Lua into Python. Returns true and the results, or false and a message."""
+    def _forget_call(self) -> None:
+        self._raised.clear()
+        self._reply = self._unwinding = None
+
+    def _spread(self, message: Message) -> tuple[Any, ...]:
+        head = self.ledger.give_back(), bytes(message.kinds)
+        if len(message.values) > _MOST_ON_STACK:
+            return *head, self._state.table_from(message.values)
+        return *head, *message.values
+
+    def _error(self, ending: int, message: str | bytes, stack: str | bytes, value: Any) -> Any:
+        text, traceback = _text(message), _text(stack)
+        if ending == _UNWINDING:
+            error = self._unwinding
+        else:
+            error = next((error for seen, error in reversed(self._raised) if seen in text), None)
+        if error is None:
+            return LuaError(text, traceback, value)
+        # A frozen exception takes no note, and one that crosses twice needs only the first.
+        with contextlib.suppress(AttributeError):
+            if not hasattr(error, "_lua_report"):
+                error._lua_report = f"{text}\n{traceback}"  # type: ignore[attr-defined]
+                error.add_note(f"Lua {traceback}")
+        return error
+
+    def _enter(self, escaped: BaseException | None, *message: Any) -> tuple[Any, ...]:
+        """Every call from Lua into Python. The first value of the message is the function.
+
+        A signal handler can raise outside any `try`; Lua then hands back what `escaped`.
+        """
         self.crossings += 1
         try:
-            returned = function(*map(self.to_python, arguments))
-            results = returned if isinstance(returned, tuple) else (returned,)
-            return (True,) if returned is None else (True, *map(self.to_lua, results))
-        except PlainError as error:
-            return False, as_bytes(str(error))
+            if escaped is not None:
+                raise escaped
+            function, *arguments = self.ledger.receive(self, *message)
+            returned = function(*arguments)
+            if not isinstance(returned, tuple):
+                returned = () if returned is None else (returned,)
+            return self._answer(_RETURNED, returned)
         except BaseException as error:
-            message = f"{type(error).__name__}: {error}"
-            self._raised = message, error
-            return False, as_bytes(message)
+            return self._refuse(error)
 
-    def _import(self, name: str) -> Any:
-        """The table of functions that a module of luatorch/_packages offers to Lua."""
-        module = importlib.import_module(f"luatorch._packages.{name}")
-        return module.exports(self) if hasattr(module, "exports") else module.EXPORTS
+    def _answer(self, ending: int, values: Iterable[Any]) -> tuple[Any, ...]:
+        self._reply = Message(self.ledger, values)  # Lua reads it after we have returned
+        return ending, *self._spread(self._reply)
+
+    def _refuse(self, error: BaseException) -> tuple[Any, ...]:
+        if isinstance(error, PlainError):
+            return self._answer(_FAILED, [str(error)])
+        if isinstance(error, KeyboardInterrupt | SystemExit | LuaExit):
+            self._unwinding = error
+            interrupted = isinstance(error, KeyboardInterrupt)
+            return self._answer(_UNWINDING, ["interrupted!" if interrupted else "exiting"])
+        if isinstance(error, LuaError):
+            with contextlib.suppress(TypeError, ValueError):  # the value of another runtime
+                return self._answer(_FAILED_WITH_VALUE, [error.value])
+        text = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
+        self._raised.append((text, error))
+        return self._answer(_FAILED, [text])

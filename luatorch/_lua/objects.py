@@ -1,23 +1,41 @@
 """Lua tables, functions and userdata as Python holds them."""
 
+import functools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
     from luatorch._lua.bridge import Bridge
+    from luatorch._lua.transfer import Ledger
+
+_BATCH = 2000
 
 
 class LuaObject:
-    """A reference to a Lua value. Indexing, calling and `len` do what they do in Lua."""
+    """A reference to a Lua value. Indexing, calling and `len` do what they do in Lua.
 
-    __slots__ = ("_bridge", "_value")
+    An attribute is a field; a method comes bound to its object. One Lua value has one LuaObject.
+    """
 
-    def __init__(self, bridge: "Bridge", value: Any) -> None:
+    __module__ = "luatorch"
+    __slots__ = ("__weakref__", "_bridge", "_number")
+    _bridge: "Bridge"
+    _number: int
+
+    def __init__(self, bridge: "Bridge", number: int) -> None:
         self._bridge = bridge
-        self._value = value
+        self._number = number
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self._bridge.call(self._value, *arguments)
+    def __del__(self) -> None:
+        self._ledger.abandoned.append(self._number)
+
+    @property
+    def _ledger(self) -> "Ledger":
+        return self._bridge.ledger
+
+    def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+        """Keyword arguments make one table, which comes last."""
+        return self._bridge.call(self, *arguments, *([options] if options else ()))
 
     def __getitem__(self, key: Any) -> Any:
         return self._bridge.operate("get", self, key)
@@ -25,16 +43,91 @@ class LuaObject:
     def __setitem__(self, key: Any, value: Any) -> None:
         self._bridge.operate("set", self, key, value)
 
+    def __delitem__(self, key: Any) -> None:
+        self[key] = None
+
+    def __contains__(self, key: Any) -> bool:
+        return self[key] is not None
+
+    def __getattr__(self, name: str) -> Any:
+        # Libraries probe for protocols under such names, which no Lua value implements.
+        if name in self.__slots__ or (name.startswith("_") and name.endswith("_")):
+            raise AttributeError(name)
+        value, is_method = self._bridge.operate("attribute", self, name)
+        if value is None:
+            raise AttributeError(f"{self!r} has no field {name!r}")
+        return functools.partial(value, self) if is_method else value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.__slots__:
+            object.__setattr__(self, name, value)
+        else:
+            self[name] = value
+
+    def __delattr__(self, name: str) -> None:
+        del self[name]
+
+    def __dir__(self) -> list[str]:
+        fields = self._bridge.operate("field_names", self)
+        return [*fields.split(), "items", "keys", "to_python"]
+
+    def __bool__(self) -> bool:
+        return True
+
     def __len__(self) -> int:
         return int(self._bridge.operate("length", self))
 
     def __iter__(self) -> Iterator[Any]:
         """The values at 1 to `#table`."""
-        return (self[i] for i in range(1, len(self) + 1))
+        return self._between(1, len(self))
 
     def __str__(self) -> str:
-        return str(self._bridge.operate("tostring", self))
+        text = self._bridge.operate("tostring", self)
+        return text.decode(errors="replace") if isinstance(text, bytes) else str(text)
+
+    def __repr__(self) -> str:
+        if self._bridge.closed:
+            return "<Lua value of a closed runtime>"
+        return f"<Lua {self._bridge.operate('label', self)}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Lua value cannot be pickled or copied; see to_python() and torch.save")
+
+    def _between(self, first: int, last: int) -> Iterator[Any]:
+        for start in range(first, last + 1, _BATCH):
+            yield from self._bridge.results_of("slice", self, start, min(start + _BATCH - 1, last))
 
     def items(self) -> Iterator[tuple[Any, Any]]:
         """Every key with its value, as `pairs` gives them."""
-        return ((key, self[key]) for key in self._bridge.operate("keys", self))
+        entries = iter(self._bridge.operate("entries", self))
+        return zip(entries, entries, strict=True)
+
+    def keys(self) -> list[Any]:
+        """Every key, so that `dict(table)` and `**table` work."""
+        return [key for key, _ in self.items()]
+
+    def to_python(self) -> Any:
+        """A deep copy of a table: a list where the keys are 1 to n, and otherwise a dict.
+
+        Tensors are shared. Functions and objects of a Torch class inside it stay Lua objects.
+        """
+        copies: dict[LuaObject, Any] = {}
+        unfilled: list[tuple[Any, dict[Any, Any]]] = []
+
+        def start(table: LuaObject) -> Any:
+            entries = dict(table.items())
+            is_list = all(type(key) is int and 1 <= key <= len(entries) for key in entries)
+            copies[table] = [None] * len(entries) if is_list else {}
+            unfilled.append((copies[table], entries))
+            return copies[table]
+
+        root = start(self)
+        for copy, entries in unfilled:
+            for key, value in entries.items():
+                if isinstance(value, LuaObject):
+                    if value in copies:
+                        value = copies[value]
+                    elif self._bridge.operate("is_plain_table", value):
+                        value = start(value)
+                copy[key - 1 if isinstance(copy, list) else key] = value
+        return root

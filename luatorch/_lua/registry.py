@@ -64,7 +64,8 @@ def _run_implementation(op: Op, form: Form, values: tuple[Any, ...]) -> Any:
     with np.errstate(all="ignore"):
         returned = op.implementation(**arguments)
     if not form.results or returned is None:
-        return returned
+        # Torch7 rounds a Long result that no Lua number holds.
+        return float(returned) if type(returned) in (int, np.int64) else returned
     results = [value for parameter, value in pairs if parameter.role]
     arrays = returned if isinstance(returned, tuple) else (returned,)
     for result, array in zip(results, arrays, strict=True):

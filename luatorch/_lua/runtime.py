@@ -1,18 +1,39 @@
 """A LuaJIT interpreter with Torch7 loaded."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
 
 from luatorch._lua.bridge import Bridge
+from luatorch._lua.classes import register_class
+from luatorch._lua.errors import LuaExit
 from luatorch._lua.registry import register
 
 
 class Runtime:
-    """An interpreter in the state in which `th` starts a script."""
+    """An interpreter in the state in which `th` starts a script.
 
-    def __init__(self) -> None:
+    Lua's output follows `sys.stdout` and `sys.stderr`. With `direct_output` it goes straight to
+    the process's own streams, without entering Python.
+    """
+
+    __module__ = "luatorch"
+
+    def __init__(self, *, direct_output: bool = False) -> None:
         self._bridge = Bridge()
+        if not direct_output:
+            self._bridge.module("luatorch.output")["follow_python"]()
         self._bridge.module("luatorch.prelude")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Frees the interpreter and closes its files. Tensors and arrays from it stay valid."""
+        self._bridge.close()
 
     @property
     def globals(self) -> Any:
@@ -27,6 +48,21 @@ class Runtime:
         """The value of an expression."""
         return self.execute(f"return {expression}", *arguments)
 
+    def run_file(self, path: str | os.PathLike[str], argv: Iterable[Any] = ()) -> Any:
+        """Runs a script as `th path argv...` would, and returns what it returns.
+
+        Each of `argv` arrives as a string. `os.exit(0)` is an ordinary end.
+        """
+        if isinstance(argv, str | bytes):
+            raise TypeError("argv is a list of arguments, not one string")
+        words = [word if isinstance(word, bytes) else str(word) for word in argv]
+        try:
+            return self._bridge.module("luatorch.script")["run"](os.fspath(path), words)
+        except LuaExit as ending:
+            if ending.status:
+                raise
+            return None
+
     def require(self, name: str) -> Any:
         """Loads a Lua package, and returns it."""
         return self._bridge.module(name)
@@ -34,3 +70,7 @@ class Runtime:
     def register(self, target: str, functions: Mapping[str, Callable[..., Any]]) -> None:
         """Adds Python functions to a Torch class, as methods, or to a package for `require`."""
         register(self._bridge, target, functions)
+
+    def register_class(self, name: str, cls: type) -> None:
+        """Makes a Python class the Torch class `name`, with its methods and operators."""
+        register_class(self._bridge, name, cls)

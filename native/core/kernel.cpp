@@ -6,6 +6,8 @@
 #include <new>
 #include <string_view>
 
+#include "core/interrupt.h"
+
 extern "C" [[gnu::visibility("hidden")]] const lt::KernelRecord* const __start_lt_kernels[];
 extern "C" [[gnu::visibility("hidden")]] const lt::KernelRecord* const __stop_lt_kernels[];
 
@@ -75,7 +77,10 @@ const Tensor& TensorList::operator[](int64_t i) const {
   return abi::Parameter<Tensor&>::get(reinterpret_cast<void*>(packed_[i + 1]), i + 1);
 }
 
-int abi::succeeded() noexcept { return collection_due() ? kCollectionDue : kOk; }
+int abi::succeeded() noexcept {
+  if (interrupted()) return kInterrupted;
+  return collection_due() ? kCollectionDue : kOk;
+}
 
 int abi::failed(const std::exception& error) noexcept {
   const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error);

@@ -1,11 +1,9 @@
 // The three Lua C functions behind tensor userdata. Everything else goes through the FFI.
-// lupa ships no headers, and a process may hold several Lua versions, so the C API is declared here
-// and looked up in lupa's own LuaJIT module.
 #include <dlfcn.h>
 
+#include "core/interrupt.h"
 #include "core/kernel.h"
-
-struct lua_State;
+#include "core/lua_api.h"
 
 namespace lt {
 namespace {
@@ -23,23 +21,20 @@ struct {
 // What a finalised handle points to: it reads as empty, and kernels refuse it.
 int64_t freed_object[sizeof(Tensor) / sizeof(int64_t)];
 
-template <class Function>
-void bind(void* module, Function& function, const char* name) {
-  function = reinterpret_cast<Function>(dlsym(module, name));
-  require(function, "lupa's LuaJIT does not export ", name);
-}
+void* lua_module;
 
 void bind_lua(const char* module_path) {
   // RTLD_GLOBAL lets the C modules on LUA_CPATH find the same symbols.
-  void* module = dlopen(module_path, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
-  require(module, module_path, " is not loaded");
-  bind(module, lua.newuserdata, "lua_newuserdata");
-  bind(module, lua.touserdata, "lua_touserdata");
-  bind(module, lua.objlen, "lua_objlen");
-  bind(module, lua.tonumber, "lua_tonumber");
-  bind(module, lua.pushvalue, "lua_pushvalue");
-  bind(module, lua.setmetatable, "lua_setmetatable");
-  bind(module, lua.rawseti, "lua_rawseti");
+  lua_module = dlopen(module_path, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+  require(lua_module, module_path, " is not loaded");
+  bind_lua_function(lua.newuserdata, "lua_newuserdata");
+  bind_lua_function(lua.touserdata, "lua_touserdata");
+  bind_lua_function(lua.objlen, "lua_objlen");
+  bind_lua_function(lua.tonumber, "lua_tonumber");
+  bind_lua_function(lua.pushvalue, "lua_pushvalue");
+  bind_lua_function(lua.setmetatable, "lua_setmetatable");
+  bind_lua_function(lua.rawseti, "lua_rawseti");
+  bind_interrupt_hook();
 }
 LT_KERNEL(bind_lua);
 
@@ -54,6 +49,13 @@ bool push_handle(lua_State* state, Make make) {
 }
 
 }  // namespace
+
+void* lua_symbol(const char* name) {
+  void* symbol = dlsym(lua_module, name);
+  require(symbol, "lupa's LuaJIT does not export ", name);
+  return symbol;
+}
+
 }  // namespace lt
 
 // stock(metatable, list, count, tag, type): fills the list with handles on new, empty objects.

@@ -1,0 +1,64 @@
+"""torch.Timer."""
+
+import functools
+import resource
+import time
+from typing import Any, Self
+
+from luatorch._lua.bridge import Bridge
+from luatorch._lua.classes import register_class
+
+_CLOCKS = ("real", "user", "sys")
+
+
+def _now() -> dict[str, float]:
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return {"real": time.perf_counter(), "user": usage.ru_utime, "sys": usage.ru_stime}
+
+
+class Timer:
+    """A stopwatch for wall-clock and processor time. It runs from the moment that it is made."""
+
+    def __init__(self, *_ignored: Any) -> None:
+        self._counted = dict.fromkeys(_CLOCKS, 0.0)
+        self._started: dict[str, float] | None = _now()
+
+    def __str__(self) -> str:
+        return f"torch.Timer [status: {'running' if self._started else 'stopped'}]"
+
+    def time(self, *_ignored: Any) -> dict[str, float]:
+        """The seconds counted so far, as a table with the fields real, user and sys."""
+        if not self._started:
+            return self._counted
+        now = _now()
+        return {name: self._counted[name] + (now[name] - self._started[name]) for name in _CLOCKS}
+
+    def stop(self, *_ignored: Any) -> Self:
+        """Pauses the timer, which keeps what it has counted."""
+        self._counted, self._started = self.time(), None
+        return self
+
+    def resume(self, *_ignored: Any) -> Self:
+        """Lets a paused timer count on."""
+        self._started = self._started or _now()
+        return self
+
+    def reset(self, *_ignored: Any) -> Self:
+        """Sets the count to zero. A paused timer stays paused."""
+        self._counted = dict.fromkeys(_CLOCKS, 0.0)
+        self._started = self._started and _now()
+        return self
+
+    def write(self, file: Any) -> None:
+        """Stores the count, and whether the timer runs, for torch.save."""
+        file["writeObject"](file, {**self.time(), "running": bool(self._started)})
+
+    def read(self, file: Any, *_ignored: Any) -> None:
+        """Restores a timer for torch.load. One that was running counts on from here."""
+        state = file["readObject"](file)
+        self._counted = {name: float(state[name]) for name in _CLOCKS}
+        self._started = _now() if state["running"] else None
+
+
+def exports(bridge: Bridge) -> dict[str, Any]:
+    return {"register": functools.partial(register_class, bridge, "torch.Timer", Timer)}
