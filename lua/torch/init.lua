@@ -7,6 +7,7 @@ require('torch.storage')
 require('torch.tensor')
 require('torch.settings')
 require('torch.timer')
+require('torch.random')
 require('luatorch.host').import('declarations').register()
 
 return torch

@@ -1,6 +1,17 @@
 """The tensor library: every op is declared once, in the table of its family."""
 
-from luatorch._ops import create, elementwise, indexed, layout, matrix, storage, views
+from luatorch._ops import (
+    create,
+    elementwise,
+    indexed,
+    layout,
+    matrix,
+    products,
+    random,
+    reductions,
+    storage,
+    views,
+)
 
 TABLES = (
     layout.ops,
@@ -12,5 +23,8 @@ TABLES = (
     matrix.ops,
     elementwise.ops,
     elementwise.comparisons,
+    reductions.ops,
+    products.ops,
+    random.ops,
     storage.ops,
 )
