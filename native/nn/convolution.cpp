@@ -1,0 +1,174 @@
+#include "nn/convolution.h"
+
+#include "core/kernel.h"
+#include "core/parallel.h"
+#include "nn/convolution_job.h"
+
+namespace lt {
+namespace {
+
+Axis make_axis(const Shape& input, const Tensor& weight, const Window& window, int d) {
+  Axis axis{input[d + 2],      0, weight.size[d + 2], window.stride[d], window.padding[d],
+            window.dilation[d]};
+  require(axis.stride > 0, "stride should be greater than zero, got ", window.stride);
+  require(axis.dilation > 0, "dilation should be greater than zero, got ", window.dilation);
+  require(axis.padding >= 0, "padding cannot be negative, got ", window.padding);
+  const int64_t padded = checked_sum(axis.in, checked_product(2, axis.padding));
+  const int64_t reach = checked_product(axis.kernel - 1, axis.dilation);
+  require(axis.in > 0 && reach < padded, "Output size is too small: an input of size ", input,
+          " with padding ", window.padding, " is smaller than a kernel of size ", weight,
+          " with dilation ", window.dilation);
+  axis.out = (padded - reach - 1) / axis.stride + 1;
+  return axis;
+}
+
+// Checks the shapes, and gives those of the output.
+ConvolutionJob describe(ConvolutionJob::Pass pass, const Shape& input, const Tensor& weight,
+                        const Window& window, Shape& output) {
+  const int dims = weight.dim() - 2;
+  require(dims >= 1 && dims <= 3 && weight.numel() > 0,
+          "expected a weight of 3 to 5 dimensions, got ", weight);
+  require(input.dim() == weight.dim(), "expected a ", weight.dim(), "D input, got ", input);
+  require(
+      window.stride.dim() == dims && window.padding.dim() == dims && window.dilation.dim() == dims,
+      "expected ", dims, " values each of stride, padding and dilation");
+  require(window.groups > 0 && weight.size[0] % window.groups == 0, "cannot split ", weight.size[0],
+          " filters into ", window.groups, " groups");
+  require(input[1] == weight.size[1] * window.groups, "expected an input with ",
+          weight.size[1] * window.groups, " planes, got size ", input);
+  with_float(weight.type, [](auto) {});
+
+  ConvolutionJob job{};
+  job.pass = pass;
+  job.type = weight.type;
+  job.batch = input[0];
+  job.groups = window.groups;
+  job.channels = weight.size[1];
+  job.filters = weight.size[0] / window.groups;
+  output = {input[0], weight.size[0]};
+  Axis* const axes[] = {&job.depth, &job.height, &job.width};
+  for (int d = 0; d < dims; ++d) {
+    *axes[3 - dims + d] = make_axis(input, weight, window, d);
+    output.push_back(axes[3 - dims + d]->out);
+  }
+  return job;
+}
+
+// Winograd's transforms pay only when many channels and many tiles share them.
+bool suits_winograd(const ConvolutionJob& job) {
+  const auto fits = [](const Axis& axis) {
+    return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1 && axis.padding <= 2;
+  };
+  const int64_t tiles = (job.height.out + 3) / 4 * ((job.width.out + 3) / 4);
+  return fits(job.height) && fits(job.width) && job.depth.in == 1 && job.depth.out == 1 &&
+         job.depth.padding == 0 && job.groups == 1 && std::min(job.channels, job.filters) >= 16 &&
+         job.batch * tiles >= 32 && 16 * tiles <= 2 * job.output_plane();
+}
+
+void run(ConvolutionJob& job, const Tensor& input, const Tensor& output, const Tensor& weight) {
+  static const auto direct = tuned<void(void*)>("convolve_directly");
+  static const auto winograd = tuned<void(void*)>("convolve_by_winograd");
+  input.require_type(job.type);
+  output.require_type(job.type);
+  job.input = input.bytes();
+  job.output = output.bytes();
+  job.weight = weight.bytes();
+  if (job.batch > 0) (suits_winograd(job) ? winograd : direct)(&job);
+}
+
+void require_per_filter(const Tensor& values, const Tensor& weight) {
+  values.require_type(weight.type);
+  require(values.numel() == weight.size[0], "expected a bias of ", weight.size[0],
+          " elements, got size ", values);
+}
+
+void require_gradient_shape(const Tensor& grad_output, const Shape& output) {
+  require(grad_output.shape() == output, "expected a gradOutput of size ", output, ", got ",
+          grad_output);
+}
+
+void add_bias_gradient(const Tensor& grad_bias, const Tensor& grad_output, double scale) {
+  static const auto sum = tuned<void(Tensor&, const Tensor&, int64_t)>("sum");
+  static const auto add = tuned<void(Tensor&, const Tensor&, double, const Tensor&)>("add");
+  if (grad_output.size[0] == 0) return;
+  Tensor per_image(grad_bias.type), total(grad_bias.type), target = grad_bias;
+  sum(per_image, grad_output.view({grad_output.size[0], grad_output.size[1], -1}), 2);
+  sum(total, per_image, 0);
+  add(target, target, scale, total);
+}
+
+}  // namespace
+
+void convolve(Tensor& output, const Tensor& input, const Tensor& weight, const Tensor* bias,
+              const Window& window) {
+  Shape sizes;
+  ConvolutionJob job = describe(ConvolutionJob::kForward, input.shape(), weight, window, sizes);
+  if (bias) require_per_filter(*bias, weight);
+  input.require_type(weight.type);
+  const Tensor in = input.contiguous(), filters = weight.contiguous();
+  const Tensor offsets = bias ? bias->contiguous() : Tensor(weight.type);
+  output.resize(sizes);
+  const DenseResult result(output, {&in, &filters, &offsets});
+  job.bias = offsets.bytes();
+  run(job, in, result, filters);
+  result.finish();
+}
+
+void convolve_input_gradient(Tensor& grad_input, const Shape& input_sizes,
+                             const Tensor& grad_output, const Tensor& weight,
+                             const Window& window) {
+  Shape sizes;
+  ConvolutionJob job = describe(ConvolutionJob::kInputGradient, input_sizes, weight, window, sizes);
+  require_gradient_shape(grad_output, sizes);
+  const Tensor gradient = grad_output.contiguous(), filters = weight.contiguous();
+  grad_input.resize(input_sizes);
+  const DenseResult result(grad_input, {&gradient, &filters});
+  run(job, result, gradient, filters);
+  result.finish();
+}
+
+void convolve_weight_gradient(const Tensor& grad_weight, const Tensor* grad_bias,
+                              const Tensor& input, const Tensor& grad_output, double scale,
+                              const Window& window) {
+  Shape sizes;
+  ConvolutionJob job =
+      describe(ConvolutionJob::kWeightGradient, input.shape(), grad_weight, window, sizes);
+  require_gradient_shape(grad_output, sizes);
+  if (grad_bias) require_per_filter(*grad_bias, grad_weight);
+  const Tensor in = input.contiguous(), gradient = grad_output.contiguous();
+  const DenseResult result(grad_weight, {&in, &gradient}, DenseResult::kAccumulate);
+  job.scale = scale;
+  run(job, in, gradient, result);
+  result.finish();
+  if (grad_bias) add_bias_gradient(*grad_bias, gradient, scale);
+}
+
+namespace {
+
+// The same three functions for Python, with the window spelled out.
+void convolution(Tensor& output, const Tensor& input, const Tensor& weight, const Tensor* bias,
+                 const Shape& stride, const Shape& padding, const Shape& dilation, int64_t groups) {
+  convolve(output, input, weight, bias, {stride, padding, dilation, groups});
+}
+LT_KERNEL(convolution);
+
+void convolution_input_gradient(Tensor& grad_input, const Shape& input_sizes,
+                                const Tensor& grad_output, const Tensor& weight,
+                                const Shape& stride, const Shape& padding, const Shape& dilation,
+                                int64_t groups) {
+  convolve_input_gradient(grad_input, input_sizes, grad_output, weight,
+                          {stride, padding, dilation, groups});
+}
+LT_KERNEL(convolution_input_gradient);
+
+void convolution_weight_gradient(const Tensor& grad_weight, const Tensor* grad_bias,
+                                 const Tensor& input, const Tensor& grad_output, double scale,
+                                 const Shape& stride, const Shape& padding, const Shape& dilation,
+                                 int64_t groups) {
+  convolve_weight_gradient(grad_weight, grad_bias, input, grad_output, scale,
+                           {stride, padding, dilation, groups});
+}
+LT_KERNEL(convolution_weight_gradient);
+
+}  // namespace
+}  // namespace lt

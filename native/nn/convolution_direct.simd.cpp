@@ -1,0 +1,301 @@
+// Direct convolution, for any kernel, stride, dilation and grouping. All three passes run register
+// tiles over the bands of convolution_bands.h, which stay in the cache.
+#include "nn/convolution_bands.h"
+
+namespace lt::simd {
+namespace {
+
+template <class T>
+int64_t band_grain(const Bands<T>& bands) {
+  return grain_for(bands.taps * bands.job.filters / 8 * bands.rows * bands.job.width.out + 1024);
+}
+
+// Filters down the tile, pixels across it.
+template <class T, int Rows, int Vectors>
+[[gnu::noinline]] void forward_tile(const Bands<T>& bands, const T* packed, const int64_t* vectors,
+                                    const T* weight, const T* bias, T* out, int64_t out_pitch) {
+  const int64_t taps = bands.taps, *offsets = bands.tap_offsets.data();
+  const T* pixels[Vectors];
+  unrolled<Vectors>([&](int v) LT_LAMBDA { pixels[v] = packed + vectors[v]; });
+  Tile<T, Rows, Vectors> tile;
+  tile.accumulate(
+      taps, [&](int r, int64_t k) { return weight[r * taps + k]; },
+      [&](int v, int64_t k) { return load(pixels[v] + offsets[k]); });
+  tile.each([&](int r, int v, Vec<T> sum) LT_LAMBDA {
+    store(out + r * out_pitch + v * kLanes<T>, bias ? sum + bias[r] : sum);
+  });
+}
+
+template <class T, int MostRows, int Vectors>
+void forward_band(const Bands<T>& bands, const Band& band, int64_t group, const T* packed,
+                  T* spare) {
+  const ConvolutionJob& job = bands.job;
+  const T* weight = static_cast<const T*>(job.weight) + group * job.filters * bands.taps;
+  const T* bias = job.bias ? static_cast<const T*>(job.bias) + group * job.filters : nullptr;
+  const bool in_place = bands.in_vector_order(band, Vectors);
+  const int64_t vectors = bands.vector_count(band),
+                spare_pitch = bands.vector_offsets.size() * kLanes<T>;
+  T* output = bands.output(band, group);
+  for_tile_rows<MostRows>(job.filters, [&](int64_t f, auto rows) {
+    T* out = in_place ? output + f * bands.filter_pitch() : spare;
+    for (int64_t v = 0; v < vectors; v += Vectors) {
+      forward_tile<T, decltype(rows)::value, Vectors>(
+          bands, packed, &bands.vector_offsets[v], weight + f * bands.taps,
+          bias ? bias + f : nullptr, out + v * kLanes<T>,
+          in_place ? bands.filter_pitch() : spare_pitch);
+    }
+    for (int r = 0; !in_place && r < rows; ++r) {
+      for (int64_t y = 0; y < band.rows; ++y) {
+        copy_row(output + (f + r) * bands.filter_pitch() + y * job.width.out,
+                 spare + r * spare_pitch + y * bands.vector_pitch, job.width.out);
+      }
+    }
+  });
+}
+
+template <class T>
+void forward(const Bands<T>& bands) {
+  const ConvolutionJob& job = bands.job;
+  // With few filters, a wider tile keeps enough sums in flight.
+  const auto run = job.filters <= 3 ? forward_band<T, 3, Bands<T>::kVectorsAtOnce>
+                                    : forward_band<T, kTileRows, kTileVectors>;
+  parallel_for(bands.count() * job.groups, band_grain(bands), [&](int64_t begin, int64_t end) {
+    const Scratch<T> packed(bands.packed_size),
+        spare(kTileRows * bands.vector_offsets.size() * kLanes<T>);
+    for (int64_t i = begin; i < end; ++i) {
+      const Band band = bands[i / job.groups];
+      bands.pack(packed.data(), band, i % job.groups);
+      run(bands, band, i % job.groups, packed.data(), spare.data());
+    }
+  });
+}
+
+// Taps down the tile, pixels across it: the forward pass transposed, so each sum is added to where
+// the forward pass read.
+template <class T, int Rows>
+[[gnu::noinline]] void scatter_tile(T* packed, const int64_t* taps, const int64_t* vectors,
+                                    const T* weight, int64_t filters, const T* gradient,
+                                    int64_t pitch) {
+  Tile<T, Rows> tile;
+  tile.accumulate(
+      filters, [&](int r, int64_t f) { return weight[r * filters + f]; },
+      [&](int v, int64_t f) { return load(gradient + f * pitch + v * kLanes<T>); });
+  T* pixels[kTileVectors];
+  unrolled<kTileVectors>([&](int v) LT_LAMBDA { pixels[v] = packed + vectors[v]; });
+  tile.each([&](int r, int v, Vec<T> sum) LT_LAMBDA {
+    T* to = pixels[v] + taps[r];
+    store(to, load(to) + sum);
+  });
+}
+
+// The taps of channels [first, last) of one group, with their weights as [tap][filter]. Neighbours
+// in this order write to different rows, so no load waits for a store that it half overlaps.
+template <class T>
+struct ScatterTaps {
+  ScatterTaps(const Bands<T>& bands, int64_t group, int64_t first_plane, int64_t last_plane)
+      : weights((last_plane - first_plane) * (bands.taps / bands.planes) * bands.job.filters) {
+    const ConvolutionJob& job = bands.job;
+    const int64_t window = bands.taps / bands.planes, planes = last_plane - first_plane;
+    const T* weight = static_cast<const T*>(job.weight) + group * job.filters * bands.taps;
+    offsets.resize(planes * window);
+    for (int64_t plane = 0; plane < planes; ++plane) {
+      for (int64_t k = 0; k < window; ++k) {
+        const int64_t tap = (first_plane + plane) * window + k;
+        const int64_t turn = k % job.width.kernel * job.height.kernel + k / job.width.kernel;
+        const int64_t row = turn * planes + plane;
+        offsets[row] = bands.tap_offsets[tap];
+        for (int64_t f = 0; f < job.filters; ++f)
+          weights[row * job.filters + f] = weight[f * bands.taps + tap];
+      }
+    }
+  }
+
+  Scratch<T> weights;
+  std::vector<int64_t> offsets;
+};
+
+template <class T>
+void scatter_band(const Bands<T>& bands, const Band& band, int64_t group,
+                  const ScatterTaps<T>& taps, T* packed, T* panel) {
+  const ConvolutionJob& job = bands.job;
+  const T* gradient = bands.output(band, group);
+  for (int64_t v = 0; v < bands.vector_count(band); v += kTileVectors) {
+    // The gradient of these pixels for every filter, with zeros in the lanes that are no output.
+    for (int lane = 0; lane < kTileWidth<T>;) {
+      const int64_t y = (v * kLanes<T> + lane) / bands.vector_pitch;
+      const int64_t x = (v * kLanes<T> + lane) % bands.vector_pitch;
+      const bool real = y < band.rows && x < job.width.out;
+      const int64_t count = std::min<int64_t>(
+          {kLanes<T>, kTileWidth<T> - lane, (real ? job.width.out : bands.vector_pitch) - x});
+      const T* from = real ? gradient + y * job.width.out + x : gradient;
+      for (int64_t f = 0; f < job.filters; ++f, from += bands.filter_pitch()) {
+        T* to = panel + f * kTileWidth<T> + lane;
+        if (count == kLanes<T>) {
+          store(to, real ? load(from) : Vec<T>{});
+        } else {
+          store_part(to, real ? load_part(from, count) : Vec<T>{}, count);
+        }
+      }
+      lane += count;
+    }
+    for_tile_rows<kTileRows>(taps.offsets.size(), [&](int64_t k, auto rows) {
+      scatter_tile<T, decltype(rows)::value>(packed, &taps.offsets[k], &bands.vector_offsets[v],
+                                             &taps.weights[k * job.filters], job.filters, panel,
+                                             kTileWidth<T>);
+    });
+  }
+}
+
+// The bands of an image overlap in the input, so threads share out images, or else channels.
+template <class T>
+void input_gradient(const Bands<T>& bands) {
+  const ConvolutionJob& job = bands.job;
+  const int64_t per_image = bands.count() / job.batch, volume = job.depth.in * job.input_plane();
+  const int64_t parts = part_count(bands.count(), band_grain(bands));
+  const bool by_channels = job.batch % parts != 0 && job.batch < 4 * parts;
+  const int64_t splits = by_channels && job.groups < parts ? std::min(parts, job.channels) : 1;
+  const auto run = [&](int64_t begin, int64_t end) {
+    const Scratch<T> packed(bands.packed_size), panel(job.filters * kTileWidth<T>);
+    while (begin < end) {
+      const int64_t share = begin / job.batch, group = share / splits;
+      const int64_t first = part_start(job.channels, splits, share % splits);
+      const int64_t last = part_start(job.channels, splits, share % splits + 1);
+      const int64_t first_plane = first * job.depth.kernel, last_plane = last * job.depth.kernel;
+      const ScatterTaps<T> taps(bands, group, first_plane, last_plane);
+      for (; begin < std::min(end, (share + 1) * job.batch); ++begin) {
+        const int64_t image = begin % job.batch;
+        T* channels =
+            static_cast<T*>(job.input) + (image * job.groups + group) * job.channels * volume;
+        std::fill(channels + first * volume, channels + last * volume, T{0});
+        for (int64_t i = image * per_image; i < (image + 1) * per_image; ++i) {
+          std::fill_n(packed.data(), bands.packed_size, T{0});
+          scatter_band(bands, bands[i], group, taps, packed.data(), panel.data());
+          bands.add_unpacked(packed.data(), bands[i], group, first_plane, last_plane);
+        }
+      }
+    }
+  };
+  parallel_for(job.groups * splits * job.batch, band_grain(bands) / per_image + (splits == 1), run);
+}
+
+// Taps down the tile, filters across it, summed over pixels.
+template <class T, int Rows, int Vectors>
+[[gnu::noinline]] void weight_tile(const T* packed, const int64_t* taps, const int64_t* pixels,
+                                   int64_t count, const T* panel, T* sums, int64_t pitch) {
+  const T* seen[Rows];
+  unrolled<Rows>([&](int r) LT_LAMBDA { seen[r] = packed + taps[r]; });
+  Tile<T, Rows, Vectors> tile;
+  tile.accumulate(
+      count, [&](int r, int64_t p) { return seen[r][pixels[p]]; },
+      [&](int v, int64_t p) { return load(panel + p * kTileWidth<T> + v * kLanes<T>); });
+  tile.each([&](int r, int v, Vec<T> sum) LT_LAMBDA {
+    T* to = sums + r * pitch + v * kLanes<T>;
+    store(to, load(to) + sum);
+  });
+}
+
+// Adds the gradient from bands [begin, end) to `sums`, which is [tap][filter].
+template <class T>
+void add_weight_sums(const Bands<T>& bands, int64_t group, int64_t begin, int64_t end, T* sums,
+                     int64_t pitch) {
+  constexpr int64_t kPixelsAtOnce = 16384 / sizeof(T) / kTileWidth<T>;
+  const ConvolutionJob& job = bands.job;
+  // Small images are taken several at a time, so that each pass over `sums` has work to show.
+  const int64_t band_pixels = bands.rows * job.width.out;
+  const int64_t together = std::clamp<int64_t>(kPixelsAtOnce / band_pixels, 1, end - begin);
+  const Scratch<T> packed(together * bands.packed_size),
+      panel(together * band_pixels * kTileWidth<T>);
+  const Scratch<int64_t> pixels(together * band_pixels);
+  for (; begin < end; begin += together) {
+    const int64_t taken = std::min(together, end - begin);
+    int64_t count = 0;
+    for (int64_t i = 0; i < taken; ++i) {
+      const Band band = bands[begin + i];
+      bands.pack(&packed[i * bands.packed_size], band, group);
+      for (int64_t y = 0; y < band.rows; ++y, count += job.width.out) {
+        std::iota(&pixels[count], &pixels[count] + job.width.out,
+                  i * bands.packed_size + y * bands.row_pitch);
+      }
+    }
+    for (int64_t f = 0; f < job.filters; f += kTileWidth<T>) {
+      const int64_t vectors = std::min<int64_t>(kTileVectors, parts_of(job.filters - f, kLanes<T>));
+      for (int64_t i = 0, done = 0; i < taken; ++i) {
+        const Band band = bands[begin + i];
+        const int64_t length = band.rows * job.width.out;
+        for (int64_t lane = 0; lane < vectors * kLanes<T>; lane += kLanes<T>) {
+          const T* gradient = bands.output(band, group) + (f + lane) * bands.filter_pitch();
+          for (int64_t p = 0; p < length; p += kLanes<T>) {
+            transpose_block<true>(&panel[(done + p) * kTileWidth<T> + lane], kTileWidth<T>,
+                                  gradient + p, bands.filter_pitch(), job.filters - f - lane,
+                                  length - p);
+          }
+        }
+        done += length;
+      }
+      const int64_t slabs = parts_of(count, kPixelsAtOnce);
+      for (int64_t slab = 0; slab < slabs; ++slab) {
+        const int64_t p = part_start(count, slabs, slab),
+                      length = part_start(count, slabs, slab + 1) - p;
+        for_tile_rows<kTileRows>(bands.taps, [&](int64_t k, auto rows) {
+          with_constant<kTileVectors>(vectors, [&](auto width) {
+            weight_tile<T, decltype(rows)::value, decltype(width)::value>(
+                packed.data(), &bands.tap_offsets[k], &pixels[p], length, &panel[p * kTileWidth<T>],
+                sums + k * pitch + f, pitch);
+          });
+        });
+      }
+    }
+  }
+}
+
+template <class T>
+void group_weight_gradient(const Bands<T>& bands, int64_t group) {
+  const ConvolutionJob& job = bands.job;
+  const int64_t parts =
+      job.groups >= thread_count() ? 1 : part_count(bands.count(), band_grain(bands));
+  const int64_t pitch = round_up(job.filters, kLanes<T>), size = bands.taps * pitch;
+  const Scratch<T> sums(checked_product(parts, size));
+  parallel_tasks(parts, [&](int64_t part) {
+    std::fill_n(&sums[part * size], size, T{0});
+    add_weight_sums(bands, group, part_start(bands.count(), parts, part),
+                    part_start(bands.count(), parts, part + 1), &sums[part * size], pitch);
+  });
+  T* gradient = static_cast<T*>(job.weight) + group * job.filters * bands.taps;
+  const T scale = static_cast<T>(job.scale);
+  parallel_for(
+      pitch / kLanes<T>, grain_for(bands.taps * kLanes<T>), [&](int64_t begin, int64_t end) {
+        for (int64_t f = begin * kLanes<T>; f < end * kLanes<T>; f += kLanes<T>) {
+          for (int64_t k = 0; k < bands.taps; ++k) {
+            Vec<T> total = {};
+            for (int64_t part = 0; part < parts; ++part)
+              total += load(&sums[part * size + k * pitch + f]);
+            total *= scale;
+            for (int lane = 0; lane < std::min<int64_t>(kLanes<T>, job.filters - f); ++lane) {
+              gradient[(f + lane) * bands.taps + k] += total[lane];
+            }
+          }
+        }
+      });
+}
+
+template <class T>
+void weight_gradient(const Bands<T>& bands) {
+  const int64_t groups = bands.job.groups;
+  parallel_for(groups, groups >= thread_count() ? 1 : groups, [&](int64_t begin, int64_t end) {
+    for (int64_t group = begin; group < end; ++group) group_weight_gradient(bands, group);
+  });
+}
+
+void convolve_directly(void* description) {
+  const auto& job = *static_cast<const ConvolutionJob*>(description);
+  with_float(job.type, [&](auto zero) {
+    const Bands<decltype(zero)> bands(job);
+    if (job.pass == ConvolutionJob::kForward) return forward(bands);
+    if (job.pass == ConvolutionJob::kInputGradient) return input_gradient(bands);
+    weight_gradient(bands);
+  });
+}
+LT_KERNEL(convolve_directly);
+
+}  // namespace
+}  // namespace lt::simd
