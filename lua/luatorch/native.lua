@@ -1,5 +1,6 @@
 -- Calls kernels through the FFI. Their signatures come from the library (native/core/kernel.h).
 local ffi = require('ffi')
+local read_double = require('luatorch.floats').read_double
 local raise = require('luatorch.errors').raise
 
 local native = {}
@@ -95,7 +96,7 @@ function native.attend(status, label)
   raise('%s: %s', label, message)
 end
 
-local READERS = { l = 'tonumber(result[0])', s = 'string(result[0])' }
+local READERS = { d = 'double(result, 0)', l = 'tonumber(result[0])', s = 'string(result[0])' }
 
 -- A kernel as a Lua function, which returns its value and raises its errors under `label`.
 function native.bind(name, label)
@@ -107,7 +108,7 @@ function native.bind(name, label)
   local declared = table.concat(parameters, ', ')
   parameters[#parameters + 1] = result ~= '' and 'result' or nil
   local source = ([[
-    local kernel, result, attend, label, tonumber, string = ...
+    local kernel, result, attend, label, tonumber, string, double = ...
     return function(%s)
       local status = kernel(%s)
       local value = %s
@@ -120,7 +121,15 @@ function native.bind(name, label)
     result == '' and '' or 'value'
   )
   local make = assert(loadstring(source, '=[torch kernel ' .. name .. ']'))
-  return make(kernel, native.results[result], native.attend, label or name, tonumber, ffi.string)
+  return make(
+    kernel,
+    native.results[result],
+    native.attend,
+    label or name,
+    tonumber,
+    ffi.string,
+    read_double
+  )
 end
 
 return native

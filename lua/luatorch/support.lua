@@ -14,6 +14,7 @@ local support = {
   attend = native.attend,
   kernel = native.kernel,
   results = native.results,
+  read_double = require('luatorch.floats').read_double,
   classes = class.metatables,
   makers = {}, -- class name -> function that returns a new, empty object
   AnyTensor = {}, -- sets of metatables

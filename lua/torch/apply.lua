@@ -1,5 +1,6 @@
 -- apply, map and map2: loops over elements that LuaJIT compiles together with the callback.
 local ffi = require('ffi')
+local accessors = require('torch.elements')
 local class = require('torch.class')
 local handles = require('luatorch.handles')
 local native = require('luatorch.native')
@@ -13,48 +14,40 @@ local new_holder = support.makers['torch.ByteStorage']
 
 local apply = {}
 
--- By the number of tensors. They have no upvalues, so that they can be copied.
-local LOOPS = {
-  function(f, number, count, x, x_step)
-    for i = 0, count - 1 do
-      local value = f(number(x[i * x_step]))
-      if value then
-        x[i * x_step] = value
-      end
+local LOOP = [[
+  local f, read, count, x, x_step, y, y_step, z, z_step = ...
+  for i = 0, count - 1 do
+    local value = f(%s)
+    if value then
+      x[i * x_step] = value
     end
-  end,
-  function(f, number, count, x, x_step, y, y_step)
-    for i = 0, count - 1 do
-      local value = f(number(x[i * x_step]), number(y[i * y_step]))
-      if value then
-        x[i * x_step] = value
-      end
-    end
-  end,
-  function(f, number, count, x, x_step, y, y_step, z, z_step)
-    for i = 0, count - 1 do
-      local value = f(number(x[i * x_step]), number(y[i * y_step]), number(z[i * z_step]))
-      if value then
-        x[i * x_step] = value
-      end
-    end
-  end,
-}
+  end]]
+local READS = { 'read(x, i * x_step)', 'read(y, i * y_step)', 'read(z, i * z_step)' }
 
--- A compiled loop is tied to one callback's code and one element type, and a callback that cannot
--- be compiled spoils the loop for good. So long runs get a copy of the loop for their callback.
-local LONG_RUN = 256
-local copies = setmetatable({}, { __mode = 'k' })
+local function new_loop(operands, dense)
+  local source = LOOP:format(table.concat(READS, ', ', 1, operands))
+  return assert(loadstring(dense and source:gsub(' %* ._step', '') or source, '=[torch apply]'))
+end
 
-local function loop_for(f, element, operands, count)
+-- A compiled loop is tied to one element type and one callback, and a callback that cannot be
+-- compiled spoils it for good. So long runs get a loop of their own for each callback's code.
+-- LuaJIT ties a loop to the closure itself until its code has had a few, and so do we.
+local LONG_RUN, FEW_CLOSURES = 256, 4
+local shared, by_code = {}, setmetatable({}, { __mode = 'k' })
+
+local function loop_for(f, element, operands, dense, count)
+  local key = (3 * element.code + operands) * (dense and 1 or -1)
   if count < LONG_RUN or type(f) ~= 'function' then
-    return LOOPS[operands]
+    shared[key] = shared[key] or new_loop(operands, dense)
+    return shared[key]
   end
-  local code, key = funcinfo(f).proto or f, 3 * element.code + operands
-  local own = copies[code] or {}
-  own[key] = own[key] or loadstring(string.dump(LOOPS[operands]))
-  copies[code] = own
-  return own[key]
+  local code, address = funcinfo(f).proto or f, ('%p'):format(f)
+  local loops = by_code[code] or { closures = 0 }
+  if loops.address ~= address and loops.closures < FEW_CLOSURES then
+    loops = { address = address, closures = loops.closures + 1 }
+  end
+  by_code[code], loops[key] = loops, loops[key] or new_loop(operands, dense)
+  return loops[key]
 end
 
 local pointer_types = {}
@@ -88,14 +81,14 @@ local function locator(x, first)
   end
 end
 
-local function walk_strided(loop, f, count, locate_x, locate_y, locate_z)
+local function walk_strided(loop, f, read, count, locate_x, locate_y, locate_z)
   local position = 0
   while position < count do
     local x, x_step, x_left = locate_x(position)
     local y, y_step, y_left = locate_y(position)
     local z, z_step, z_left = locate_z(position)
     local run = math.min(x_left, y_left, z_left)
-    loop(f, tonumber, run, x, x_step, y, y_step, z, z_step)
+    loop(f, read, run, x, x_step, y, y_step, z, z_step)
     position = position + run
   end
 end
@@ -124,11 +117,12 @@ function apply.each(f, x, y, z)
   local x_data, x_holder = pin(x, element, count)
   local y_data, y_holder = pin(y, element, count)
   local z_data, z_holder = pin(z, element, count)
-  local loop = loop_for(f, element, z and 3 or y and 2 or 1, count)
-  if is_contiguous(x) and (not y or is_contiguous(y)) and (not z or is_contiguous(z)) then
-    loop(f, tonumber, count, x_data, 1, y_data, 1, z_data, 1)
+  local dense = is_contiguous(x) and (not y or is_contiguous(y)) and (not z or is_contiguous(z))
+  local loop, read = loop_for(f, element, z and 3 or y and 2 or 1, dense, count), accessors(element)
+  if dense then
+    loop(f, read, count, x_data, 1, y_data, 1, z_data, 1)
   else
-    walk_strided(loop, f, count, locator(x, x_data), locator(y, y_data), locator(z, z_data))
+    walk_strided(loop, f, read, count, locator(x, x_data), locator(y, y_data), locator(z, z_data))
   end
   unpin(x_holder)
   unpin(y_holder)

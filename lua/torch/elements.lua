@@ -1,4 +1,5 @@
 -- Reads and writes one element through a typed FFI pointer.
+local floats = require('luatorch.floats')
 local native = require('luatorch.native')
 
 local tonumber = tonumber
@@ -24,8 +25,9 @@ function half.write(data, at, value)
   data[at].x = number_to_half(value)
 end
 
+local READERS = { Half = half.read, Float = floats.read_float, Double = floats.read_double }
+
 -- Returns read(data, at) and write(data, at, value) for an element type.
 return function(element)
-  local access = element.name == 'Half' and half or plain
-  return access.read, access.write
+  return READERS[element.name] or plain.read, element.name == 'Half' and half.write or plain.write
 end

@@ -1,5 +1,6 @@
 -- The methods that turn a tensor into a Lua list (luatorch/_ops/create.py declares them).
 local keeping = require('luatorch.handles').keeping
+local read = require('luatorch.floats').read_double
 local raise = require('luatorch.errors').raise
 local new_table = require('table.new')
 
@@ -39,7 +40,7 @@ local function nest(data, at, sizes, d)
     return list, at
   end
   for i = 1, length do
-    list[i] = data[at + i - 1]
+    list[i] = read(data, at + i - 1)
   end
   return list, at + length
 end

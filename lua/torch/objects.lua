@@ -14,6 +14,11 @@ torch.type = class.type
 torch.isTypeOf = class.isTypeOf
 torch.metatype = class.metatype
 
+-- Only C code makes objects of this class, and none does here.
+class.newmetatable('torch.Allocator', nil, function()
+  raise('no constructor available')
+end)
+
 function torch.getmetatable(name)
   return metatables[name]
 end

@@ -12,6 +12,7 @@ local cast, type, tonumber = ffi.cast, type, tonumber
 local resize = native.bind('storage_resize', 'Storage')
 local view = native.bind('storage_view', 'Storage')
 local at_address = native.bind('storage_at_address', 'Storage')
+local map_file = native.bind('storage_map', 'Storage')
 local as_tensor = native.bind('storage_as_tensor')
 local copy, fill = native.bind('copy'), native.bind('fill')
 
@@ -71,23 +72,42 @@ function storage.string(s, text)
   return handles.keeping(s, ffi.string(storage.data(s), storage.size(s)))
 end
 
+local function size_argument(value, default)
+  return value == nil and default
+    or tonumber(value)
+    or raise('Storage: number expected, got %s', class.type(value))
+end
+
 local function constructor(kind)
-  return function(first, second, third)
+  return function(first, second, third, fourth)
     local s = kind.new()
     if type(first) == 'number' and second == nil then
       resize(s, first)
     elseif type(first) == 'number' and (type(second) == 'number' or type(second) == 'cdata') then
       at_address(s, first, cast('void *', second))
+    elseif type(first) == 'string' then
+      map_file(
+        s,
+        first,
+        second and true or false,
+        size_argument(third, 0),
+        fourth and true or false
+      )
     elseif type(first) == 'table' then
       resize(s, #first)
       for i = 1, #first do
         s[i] = tonumber(first[i]) or raise('element at index %d is not a number', i)
       end
     elseif rawequal(getmetatable(first), getmetatable(s)) then
-      local offset = (second or 1) - 1
-      view(s, first, offset, third or storage.size(first) - offset)
+      local offset = size_argument(second, 1) - 1
+      view(s, first, offset, size_argument(third, storage.size(first) - offset))
     elseif first ~= nil then
-      raise('%s: expected a size, a table or a %s, got %s', kind.name, kind.name, class.type(first))
+      raise(
+        '%s: expected a size, a table, a file name or a %s, got %s',
+        kind.name,
+        kind.name,
+        class.type(first)
+      )
     end
     return handles.remember(s)
   end
@@ -120,6 +140,10 @@ local function define(element)
     local number = tonumber(value) or raise('number expected, got %s', class.type(value))
     write(data_at(s, key), key - 1, number)
     return true
+  end
+
+  function metatable.__tostring__(s)
+    return require('torch.display').storage(s)
   end
 
   metatable.__index = class.fast_index(metatable)

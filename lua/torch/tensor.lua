@@ -12,6 +12,10 @@ for _, element in ipairs(handles.ELEMENTS) do
   indexing.install(metatable, kind)
   install_operators(metatable, kind)
 
+  function metatable.__tostring__(x)
+    return require('torch.display').tensor(x)
+  end
+
   function metatable.__len__(x)
     return x:size()
   end

@@ -107,6 +107,11 @@ class _Wrapper:
     def is_native(form: Form) -> bool:
         return form.target is not None and "." not in form.target
 
+    def read_result(self, code: str) -> str:
+        if code == "d":
+            return f"{self.use('read_double')}(d_result, 0)"
+        return "tonumber(l_result[0])" if code == "l" else f"{code}_result[0]"
+
     def body(self, number: int, form: Form, present: list[Parameter]) -> list[str]:
         statements, values = self.values(form, present)
         if form.target and not self.is_native(form):
@@ -131,8 +136,7 @@ class _Wrapper:
             arguments.append(self.use(f"{result}_result", f"support.results.{result}"))
         statements.append(f"local status = {kernel}({', '.join(arguments)})")
         if result:
-            read = f"{result}_result[0]"
-            statements.append(f"local value = {f'tonumber({read})' if result == 'l' else read}")
+            statements.append(f"local value = {self.read_result(result)}")
         statements.append(f"if status ~= 0 then {self.use('attend')}(status, '{self.op.name}') end")
         return [*statements, f"return {'value' if result else results}"]
 

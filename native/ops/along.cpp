@@ -32,7 +32,7 @@ void accumulate(Tensor& out, const Tensor& x, int64_t d) {
         for (int64_t first = begin * block; first < end * block; first += block) {
           if (inner == 1) {
             Total total = Start;
-            for (int64_t i = first; i < first + block; ++i) {
+            for (int64_t i = first, last = first + block; i < last; ++i) {
               to[i] = total = Combine()(total, from[i]);
             }
             continue;

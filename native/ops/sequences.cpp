@@ -49,7 +49,7 @@ void spaced(Tensor& out, double from, double to, int64_t count) {
     using T = decltype(zero);
     tabulate<T>(out, count, [a = T(from), b = T(to), count](int64_t i) {
       const T point = count == 1 ? a : a + T(i) * (b - a) / T(count - 1);
-      return Powers ? std::pow(T(10), point) : point;
+      return Powers ? std::pow(10.0, double{point}) : point;
     });
   });
 }
