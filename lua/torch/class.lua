@@ -6,7 +6,7 @@ local metatable_of, rawget, rawset, type = debug.getmetatable, rawget, rawset, t
 
 local class = {}
 
-local metatables, names = {}, {}
+local metatables, names = {}, setmetatable({}, { __mode = 'k' })
 class.metatables = metatables
 
 function class.typename(object)
@@ -151,7 +151,8 @@ local function module_of(name)
   return module
 end
 
-local function create(name, parent)
+-- A class whose objects know their type, but which cannot be found by its name.
+function class.unlisted(name, parent)
   local metatable = { __typename = name, __version = 1 }
   for event, metamethod in pairs(metamethods) do
     metatable[event] = metamethod
@@ -160,7 +161,7 @@ local function create(name, parent)
       and rawget(parent, '__index') == index_with_handler
       and index_with_handler
     or metatable
-  metatables[name], names[metatable] = metatable, name
+  names[metatable] = name
   return setmetatable(metatable, parent or ROOT)
 end
 
@@ -182,7 +183,8 @@ function class.newmetatable(name, parent_name, construct, destructor, factory, m
     raise('bad argument #2 (invalid parent class name %s)', tostring(parent_name))
   end
   module = module or module_of(name)
-  local metatable = metatables[name] or create(name, metatables[parent_name])
+  local metatable = metatables[name] or class.unlisted(name, metatables[parent_name])
+  metatables[name] = metatable
   for _, part in ipairs({ { '__factory', factory }, { '__gc', destructor }, { 'new', construct } }) do
     if part[2] and rawget(metatable, part[1]) then
       local what = ({ __factory = 'factory', __gc = 'destructor', new = 'constructor' })[part[1]]

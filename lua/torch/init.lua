@@ -8,6 +8,7 @@ require('torch.tensor')
 require('torch.settings')
 require('torch.timer')
 require('torch.random')
+require('torch.t7')
 require('luatorch.host').import('declarations').register()
 
 return torch

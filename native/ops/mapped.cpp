@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <memory>
+#include <string>
 
 #include "core/kernel.h"
 
@@ -18,8 +20,17 @@ struct Descriptor {
   }
 };
 
-// The owner of a mapped block is its length, so that the block counts as no memory in use.
-void unmap(Block& block) { munmap(block.data, reinterpret_cast<size_t>(block.owner)); }
+// The owner of a mapped block. It holds the length, so that the block counts as no memory in use.
+struct Mapping {
+  int64_t bytes;
+  std::string shared_name;  // of the shared memory object that ends with the mapping, if any
+};
+
+void unmap(Block& block) {
+  const std::unique_ptr<Mapping> mapping(static_cast<Mapping*>(block.owner));
+  munmap(block.data, mapping->bytes);
+  if (!mapping->shared_name.empty()) shm_unlink(mapping->shared_name.c_str());
+}
 
 // A `count` of 0 means the whole file. Only a shared mapping writes to, creates or extends it.
 void storage_map(Storage& storage, const char* path, bool shared, int64_t count, bool in_memory) {
@@ -47,8 +58,8 @@ void storage_map(Storage& storage, const char* path, bool shared, int64_t count,
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                     shared ? MAP_SHARED : MAP_PRIVATE | MAP_NORESERVE, file.number, 0);
   if (data == MAP_FAILED) fail("unable to map file <", path, ">: ", std::strerror(errno));
-  storage.point_to(Block::adopt(data, 0, unmap, reinterpret_cast<void*>(bytes)), data, count,
-                   false);
+  auto* mapping = new Mapping{bytes, in_memory && shared ? path : ""};
+  storage.point_to(Block::adopt(data, 0, unmap, mapping), data, count, false);
 }
 LT_KERNEL(storage_map);
 

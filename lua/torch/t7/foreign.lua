@@ -1,0 +1,65 @@
+-- What becomes of a stored class that is not defined here, but has a counterpart.
+local class = require('torch.class')
+local raise = require('luatorch.errors').raise
+
+local foreign = {}
+
+-- Packages of ours that define classes, by the prefix of their names. No other is ever required.
+local PACKAGES = { nn = 'nn', cudnn = 'nn', graph = 'graph', nngraph = 'nngraph' }
+
+-- The CPU twin of a GPU tensor or storage class, by name; nil for any other name.
+function foreign.cpu_type(name)
+  local element, kind = name:match('^torch%.Cuda(%a-)(Tensor)$')
+  if not element then
+    element, kind = name:match('^torch%.Cuda(%a-)(Storage)$')
+  end
+  local twin = element and 'torch.' .. (element == '' and 'Float' or element) .. kind
+  return class.metatables[twin] and twin
+end
+
+-- cudnn's layers whose twin has another name, or (false) has the name but not the fields.
+local CUDNN_TWINS = { ClippedReLU = 'HardTanh', RNN = false, LSTM = false, GRU = false }
+
+local function nn_twin(name)
+  local layer = name:match('^cudnn%.(.*)')
+  return layer and CUDNN_TWINS[layer] ~= false and 'nn.' .. (CUDNN_TWINS[layer] or layer)
+end
+
+-- The name of the class that takes the place of `name`, having loaded its package, or nil.
+function foreign.find_class(name)
+  local package = name == 'nn.gModule' and 'nngraph' or PACKAGES[name:match('^[^.]*')]
+  if package then
+    require(package)
+  end
+  local found = class.metatables[name] and name or foreign.cpu_type(name) or nn_twin(name)
+  return class.metatables[found] and found or nil
+end
+
+local function read_count(file, name)
+  local count = file:readLong()
+  return count >= 0 and count or raise('a %s cannot have %.0f entries', name, count)
+end
+
+-- name -> function(table, file, version), which reads the object and returns what replaces it.
+-- References to the object from inside itself lead to the table.
+foreign.readers = {}
+
+foreign.readers['tds.Vec'] = function(list, file)
+  for i = 1, read_count(file, 'tds.Vec') do
+    list[i] = file:readObject()
+  end
+  return list
+end
+
+foreign.readers['tds.Hash'] = function(entries, file)
+  for _ = 1, read_count(file, 'tds.Hash') do
+    local key = file:readObject()
+    if key == nil then
+      raise('a tds.Hash cannot have the key nil')
+    end
+    entries[key] = file:readObject()
+  end
+  return entries
+end
+
+return foreign

@@ -1,0 +1,177 @@
+-- Functions in files: their bytecode and upvalues, and stand-ins for those that are not loaded.
+local class = require('torch.class')
+local errors = require('luatorch.errors')
+local format = require('torch.t7.format')
+
+local functions = {}
+
+-- stand-in -> { tag, bytecode, upvalues, cells }. The stand-in itself keeps that record alive.
+local unloaded = setmetatable({}, { __mode = 'kv' })
+
+local function name_in(package, callable)
+  for name, value in next, package do
+    if rawequal(value, callable) and type(name) == 'string' then
+      return name
+    end
+  end
+end
+
+-- Our own functions hold native state, so one is stored as a call to it by its global name.
+local function forwarder(callable)
+  local in_torch = name_in(torch, callable)
+  local name = in_torch or name_in(_G, callable)
+  local source = 'return %s[%q](...)'
+  return name and loadstring(source:format(in_torch and 'torch' or '_G', name), '=' .. name)
+end
+
+-- The function whose bytecode stands for `callable`, if there is one.
+local function dumpable(callable)
+  local info = debug.getinfo(callable, 'S')
+  if info.what == 'C' then
+    return nil
+  elseif errors.is_internal(info.source) then
+    return forwarder(callable)
+  end
+  return callable
+end
+
+function functions.tag_of(callable)
+  return unloaded[callable] and unloaded[callable].tag or dumpable(callable) and format.FUNCTION
+end
+
+-- Closures that share a variable give it the same number. `owner` keeps the variable's address taken.
+local function number_of(cells, cell, owner)
+  if not cells[cell] then
+    cells.count = cells.count + 1
+    cells[cell], cells[cells.count] = cells.count, owner
+  end
+  return cells[cell]
+end
+
+local function renumbered(record, cells)
+  if record.tag ~= format.FUNCTION then
+    return record.upvalues
+  end
+  local upvalues = {}
+  for i, upvalue in ipairs(record.upvalues) do
+    local id = record.cells[i] and number_of(cells, record.cells[i], true)
+    upvalues[i] = { name = upvalue.name, id = id, value = upvalue.value }
+  end
+  return upvalues
+end
+
+-- The bytecode and the list of upvalues to store.
+function functions.take_apart(callable, cells)
+  local record = unloaded[callable]
+  if record then
+    return record.bytecode, renumbered(record, cells)
+  end
+  callable = dumpable(callable)
+  local upvalues = {}
+  for i = 1, debug.getinfo(callable, 'u').nups do
+    local name, value = debug.getupvalue(callable, i)
+    upvalues[i] = { name = name, id = number_of(cells, debug.upvalueid(callable, i), callable) }
+    if name ~= '_ENV' then
+      upvalues[i].value = value
+    end
+  end
+  return string.dump(callable), upvalues
+end
+
+-- The method of its class that `object` hides behind the field whose value is `stand_in`.
+local function hidden_method(object, stand_in)
+  if type(object) == 'table' and class.typename(object) then
+    for key, value in next, object do
+      local method = rawequal(value, stand_in) and debug.getmetatable(object)[key]
+      if type(method) == 'function' then
+        return method
+      end
+    end
+  end
+end
+
+local function stand_in_for(record)
+  local function stand_in(...)
+    local method = hidden_method((...), stand_in)
+    if not method then
+      errors.raise('this function came from a file and cannot run: %s', record.reason)
+    end
+    return method(...)
+  end
+  unloaded[stand_in] = record
+  return stand_in
+end
+
+local function origin_of(bytecode)
+  local major, minor = bytecode:match('^\27Lua(.)'), bytecode:match('^\27LJ(.)')
+  if major then
+    return ('Lua %d.%d'):format(major:byte() / 16, major:byte() % 16)
+  end
+  return minor == '\1' and 'LuaJIT 2.0' or minor and 'another build of LuaJIT 2.1'
+end
+
+-- A function that still lacks its upvalues. Nothing in the bytecode is run.
+function functions.create(tag, bytecode, allowed)
+  local reason = 'its bytecode was not loaded, as the file was read with bytecode turned off'
+  if allowed then
+    local callable = load(bytecode, '=(stored function)', 'b')
+    if callable then
+      return callable
+    end
+    local origin = origin_of(bytecode)
+    reason = origin and ('it was saved by %s, whose bytecode this Lua cannot load'):format(origin)
+      or 'its bytecode is damaged'
+    reason = reason .. '. Assign a function with the same source in its place'
+  end
+  return stand_in_for({ tag = tag, bytecode = bytecode, upvalues = {}, cells = {}, reason = reason })
+end
+
+local function is_plain_table(value)
+  return type(value) == 'table' and not debug.getmetatable(value)
+end
+
+local function connect(callable, i, upvalue, cell)
+  local name = debug.getupvalue(callable, i)
+  if name then
+    debug.setupvalue(callable, i, upvalue.name == '_ENV' and _G or upvalue.value)
+    if cell and cell.owner then
+      debug.upvaluejoin(callable, i, cell.owner, cell.position)
+    elseif cell then
+      cell.owner, cell.position = callable, i
+    end
+  end
+end
+
+-- Gives a created function its upvalues. `cells` holds the shared ones, by their numbers in the file.
+function functions.complete(callable, tag, upvalues, cells)
+  if not is_plain_table(upvalues) then
+    errors.raise('the upvalues of a function are a %s, not a list', class.type(upvalues))
+  end
+  local record = unloaded[callable]
+  if tag ~= format.FUNCTION then
+    for i = 1, record and 0 or debug.getinfo(callable, 'u').nups do
+      debug.setupvalue(callable, i, upvalues[i])
+    end
+  else
+    for i, upvalue in ipairs(upvalues) do
+      if not is_plain_table(upvalue) or i > 255 then
+        errors.raise('upvalue %d of a function is damaged', i)
+      end
+      local id, cell = upvalue.id, nil
+      if type(id) == 'number' and id == id then
+        cell = cells[id] or {}
+        cells[id] = cell
+      end
+      if record then
+        record.cells[i] = cell
+      else
+        connect(callable, i, upvalue, cell)
+      end
+    end
+  end
+  if record then
+    record.upvalues = upvalues
+  end
+end
+
+return functions

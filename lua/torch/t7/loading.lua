@@ -1,0 +1,104 @@
+-- Reads the one object of a whole file, whichever way it is encoded, and explains any failure.
+local errors = require('luatorch.errors')
+local reader = require('torch.t7.reader')
+local recognition = require('torch.t7.recognition')
+local streams = require('torch.file.stream')
+
+local loading = {}
+
+local ENCODINGS = { ascii = 'ascii', binary = 'binary', b32 = 'binary', b64 = 'binary' }
+local OPTIONS = { format = 'string', referenced = 'boolean', bytecode = 'boolean' }
+
+-- The arguments after the source, which are a format and `referenced`, or a table of options.
+function loading.options(format, referenced)
+  local options = type(format) == 'table' and format or { format = format, referenced = referenced }
+  for name, value in pairs(options) do
+    if not OPTIONS[name] then
+      errors.raise('unknown option %s: expected format, referenced or bytecode', tostring(name))
+    elseif name == 'format' and not ENCODINGS[value] then
+      errors.raise('"binary", "b32", "b64" or "ascii" (or nil) expected for mode')
+    elseif type(value) ~= OPTIONS[name] then
+      errors.raise('true or false (or nil) expected for %s', name)
+    end
+  end
+  return options
+end
+
+local function first_bytes(file)
+  return file:binary():quiet():readChar(recognition.HEAD):string()
+end
+
+local function without_position(problem)
+  return (errors.describe(problem):gsub('^[^\n]-:%d+: ', ''):gsub('^File: ', ''))
+end
+
+local function explain_failure(file, problem)
+  local stream, missing = streams.state_of(file).stream, reader.missing_classes(file)
+  local cause = without_position(problem)
+  if stream.ended then
+    cause = ('the file ends too soon, so it is probably cut off (%s)'):format(cause)
+  elseif streams.size(stream) >= 0 then
+    cause = ('%s (before byte %.0f; the file may be damaged)'):format(cause, file:position())
+  end
+  if missing[1] then
+    local hint = '%s. If one of these undefined classes has its own `write`, define it first: %s'
+    return hint:format(cause, table.concat(missing, ', '))
+  end
+  return cause
+end
+
+-- Nothing marks a file from a 32-bit system, so it is one if it reads as one, to its last byte.
+local function read_with_short_longs(file)
+  local state = streams.state_of(file)
+  state.reader, state.stream.short_longs = nil, true
+  local ok, value = pcall(file.readObject, file:seek(1))
+  return ok and file:position() > streams.size(state.stream), value
+end
+
+-- Returns true and the object, or false and the cause of the failure.
+local function read_whole(file, options)
+  local state = streams.state_of(file)
+  local stream, wanted = state.stream, ENCODINGS[options.format]
+  local encoding = recognition.encoding(streams.peek(stream, 4))
+  if not encoding then
+    return false, recognition.explain(first_bytes(file))
+  elseif wanted and wanted ~= encoding then
+    return false, ('it is in %s format, not %s'):format(encoding, wanted)
+  end
+  stream.binary, stream.short_longs = encoding == 'binary', options.format == 'b32'
+  stream.accepts_crlf = true
+  state.referenced, state.bytecode = options.referenced ~= false, options.bytecode
+  local ok, value = pcall(file.readObject, file)
+  if ok and stream.ended and not wanted then
+    ok, value = false, 'its last line is incomplete'
+  end
+  if ok then
+    return true, value
+  end
+  local cause = explain_failure(file, value)
+  if state.shortfall == 4 and stream.binary then
+    -- A lone storage that lost four bytes is also a whole one from a 32-bit system.
+    return false, cause .. ". If it comes from a 32-bit system, load it in the format 'b32'"
+  elseif stream.binary and wanted == options.format and streams.size(stream) >= 0 then
+    ok, value = read_with_short_longs(file)
+  end
+  if ok then
+    return true, value
+  end
+  return false, cause
+end
+
+-- Returns the object and the names of the classes that it lacks, and closes the file.
+function loading.read(file, options)
+  local name = streams.state_of(file).name
+  local finished, ok, value = pcall(read_whole, file, options)
+  local missing = reader.missing_classes(file)
+  streams.finish(file, false)
+  if not (finished and ok) then
+    local source = name and '<' .. name .. '>' or 'the serialized data'
+    errors.raise('cannot load %s: %s', source, finished and value or without_position(ok))
+  end
+  return value, missing
+end
+
+return loading

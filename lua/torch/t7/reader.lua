@@ -1,0 +1,191 @@
+-- Reads the .t7 format. A file is not trusted: it names classes and holds bytecode, but it is only
+-- ever a class's own code that runs.
+local class = require('torch.class')
+local foreign = require('torch.t7.foreign')
+local format = require('torch.t7.format')
+local functions = require('torch.t7.functions')
+local placeholders = require('torch.t7.placeholders')
+local streams = require('torch.file.stream')
+local upgrades = require('torch.t7.upgrades')
+local raise = require('luatorch.errors').raise
+
+local type, rawset, metatables = type, rawset, class.metatables
+local read_number, read_counted = streams.read_number, streams.read_counted
+local INT, DOUBLE = streams.INT, streams.DOUBLE
+local NIL, NUMBER, STRING, BOOLEAN = format.NIL, format.NUMBER, format.STRING, format.BOOLEAN
+
+local reader = {}
+
+local LONGEST_CLASS_NAME = 1000
+
+local read
+
+local function remember(walk, index, value)
+  if index and walk.state.referenced then
+    walk.objects[index] = value
+  end
+  return value
+end
+
+local function read_table(walk, index)
+  local entries, count = remember(walk, index, {}), read_number(walk.stream, INT)
+  if count < 0 then
+    raise('a table cannot have %d entries', count)
+  end
+  for _ = 1, count do
+    local key = read(walk)
+    if key == nil or type(key) == 'number' and key ~= key then
+      raise('a table cannot have the key %s', tostring(key))
+    end
+    entries[key] = read(walk)
+  end
+  return entries
+end
+
+local function read_function(walk, index, tag)
+  local callable = functions.create(tag, read_counted(walk.stream), walk.state.bytecode ~= false)
+  remember(walk, index, callable)
+  functions.complete(callable, tag, read(walk), walk.cells)
+  return callable
+end
+
+-- The oldest files have no version before the name.
+local function read_class(stream)
+  local name, version = read_counted(stream), 0
+  if name:sub(1, 2) == 'V ' then
+    name, version = read_counted(stream), tonumber(name:sub(3)) or 0
+  end
+  if #name == 0 or #name > LONGEST_CLASS_NAME or name:find('[%z\1-\31\127]') then
+    raise('an object has a damaged class name')
+  end
+  return name, version
+end
+
+local function read_fields(walk, object, name)
+  local fields = read(walk)
+  if type(object) ~= 'table' then
+    raise('<%s> is a non-serializable Torch object', name)
+  elseif type(fields) ~= 'table' then
+    raise('the fields of a %s are a %s, not a table', name, class.type(fields))
+  end
+  for key, value in next, fields do
+    rawset(object, key, value)
+  end
+end
+
+local function read_missing(walk, index, name, version)
+  if not walk.missing[name] then
+    walk.missing[name], walk.missing[#walk.missing + 1] = true, name
+  end
+  local object = remember(walk, index, placeholders.new(name, version))
+  placeholders.fill(object, read(walk))
+  upgrades.apply_common(object)
+  return object
+end
+
+local function read_instance(walk, index)
+  local stored_name, version = read_class(walk.stream)
+  local name = metatables[stored_name] and stored_name or foreign.find_class(stored_name)
+  if not name then
+    local substitute = foreign.readers[stored_name]
+    if substitute then
+      local object = remember(walk, index, {})
+      return remember(walk, index, substitute(object, walk.file, version))
+    end
+    return read_missing(walk, index, stored_name, version)
+  end
+  local metatable = metatables[name]
+  local factory = rawget(metatable, '__factory')
+  if not factory then
+    raise('<%s> is a non-serializable Torch object', name)
+  end
+  local object = remember(walk, index, factory(walk.file))
+  local own_read = metatable.__read or metatable.read
+  -- A twin's `read` expects its own history of versions, which a GPU layer does not share.
+  if own_read and (name == stored_name or type(object) ~= 'table') then
+    own_read(object, walk.file, version)
+  else
+    read_fields(walk, object, name)
+  end
+  if type(object) == 'table' then
+    upgrades.apply(object, stored_name, version)
+  end
+  return object
+end
+
+local BODIES = {
+  [format.TABLE] = read_table,
+  [format.OBJECT] = read_instance,
+  [format.FUNCTION] = read_function,
+  [format.UNSHARED_FUNCTION] = read_function,
+}
+
+function read(walk)
+  local stream = walk.stream
+  local tag = read_number(stream, INT)
+  if tag == STRING then
+    return read_counted(stream)
+  elseif tag == NUMBER then
+    return read_number(stream, DOUBLE)
+  elseif tag == BOOLEAN then
+    return read_number(stream, INT) == 1
+  elseif tag == NIL then
+    return nil
+  elseif tag == format.UNINDEXED_FUNCTION then
+    return format.descend(walk, read_function, nil, tag)
+  end
+  local body = BODIES[tag] or raise('unknown object: no value has the tag %d', tag)
+  local index = read_number(stream, INT)
+  return walk.state.referenced and walk.objects[index] or format.descend(walk, body, index, tag)
+end
+
+local function walk_of(file)
+  local state = streams.state_of(file)
+  state.reader = state.reader
+    or {
+      state = state,
+      stream = state.stream,
+      depth = 0,
+      objects = {}, -- by index
+      cells = {}, -- shared upvalues, by number
+      missing = {}, -- the names of classes that are not defined, as a list and as a set
+    }
+  return state.reader
+end
+
+-- The classes that the file's objects have lacked so far.
+function reader.missing_classes(file)
+  return { unpack(walk_of(file).missing, 1, math.min(#walk_of(file).missing, 50)) }
+end
+
+local warned = {}
+
+local function warn_of_missing(file)
+  local names = {}
+  for _, name in ipairs(reader.missing_classes(file)) do
+    if not warned[name] then
+      warned[name], names[#names + 1] = true, name
+    end
+  end
+  if names[1] then
+    local warning = 'warning: %s uses classes that are not defined: %s. Their objects are '
+      .. 'placeholders, which can be inspected and saved but not run.\n'
+    local source = streams.state_of(file).name
+    io.stderr:write(
+      warning:format(source and '<' .. source .. '>' or 'the data', table.concat(names, ', '))
+    )
+  end
+end
+
+-- File:readObject.
+function reader.read_object(file)
+  local walk = walk_of(file)
+  local outermost = not walk.file
+  local value = format.enter(walk, file, read)
+  if outermost and walk.missing[1] and not walk.state.silent then
+    warn_of_missing(file)
+  end
+  return value
+end
+
+return reader
