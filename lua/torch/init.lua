@@ -9,6 +9,9 @@ require('torch.settings')
 require('torch.timer')
 require('torch.random')
 require('torch.t7')
+require('torch.include')
+require('torch.CmdLine')
+require('torch.Tester')
 require('luatorch.host').import('declarations').register()
 
 return torch

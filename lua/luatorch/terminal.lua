@@ -1,0 +1,24 @@
+-- What is known of the terminal behind standard output.
+local ffi = require('ffi')
+
+-- Under names of our own, because a script's later declaration of the same function is ignored.
+ffi.cdef([[
+int lt_isatty(int descriptor) asm("isatty");
+int lt_ioctl(int descriptor, unsigned long request, ...) asm("ioctl");
+]])
+
+local STANDARD_OUTPUT, TIOCGWINSZ = 1, 0x5413
+
+local terminal = {}
+
+function terminal.is_attached()
+  return ffi.C.lt_isatty(STANDARD_OUTPUT) == 1
+end
+
+function terminal.columns()
+  local size = ffi.new('unsigned short[4]')
+  ffi.C.lt_ioctl(STANDARD_OUTPUT, TIOCGWINSZ, size)
+  return size[1] > 0 and size[1] or 80
+end
+
+return terminal
