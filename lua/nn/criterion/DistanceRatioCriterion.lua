@@ -1,0 +1,28 @@
+-- nn.DistanceRatioCriterion([sizeAverage = true])
+-- The sum of -log(exp(-s) / (exp(-s) + exp(-d))) for {s, d}, the distances to similar and different
+-- samples. `sizeAverage` divides it by the size of the batch. It takes no target.
+require('nn.Criterion')
+local passes = require('nn.passes')
+local targets = require('nn.criterion.targets')
+
+local DistanceRatioCriterion, parent = torch.class('nn.DistanceRatioCriterion', 'nn.Criterion')
+
+function DistanceRatioCriterion:__init(sizeAverage)
+  parent.__init(self)
+  self.sizeAverage = sizeAverage == nil or sizeAverage
+end
+
+function DistanceRatioCriterion:updateOutput(input)
+  local similar, different = targets.pair(self, input)
+  local gap = different - similar
+  passes.kernels(self, gap).LogSigmoid_updateOutput(gap, gap)
+  self.output = -gap:sum() * targets.share(self, gap:size(1))
+  return self.output
+end
+
+function DistanceRatioCriterion:updateGradInput(input)
+  local similar, different = targets.pair(self, input)
+  local slope = (similar - different):sigmoid():mul(targets.share(self, similar:size(1)))
+  self.gradInput = { slope, -slope }
+  return self.gradInput
+end
