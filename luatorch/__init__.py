@@ -20,3 +20,10 @@ def __getattr__(name: str) -> Any:
     from luatorch._tensor import Tensor
 
     return Tensor
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """Called by `%load_ext luatorch`, which adds the `%%lua` cell and the `%lua` line."""
+    from luatorch._repl.magic import install
+
+    install(shell)

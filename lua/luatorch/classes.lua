@@ -1,5 +1,6 @@
 -- Torch classes whose objects are Python's, for luatorch/_lua/classes.py.
 local class = require('torch.class')
+local registry = require('luatorch.registry')
 local transfer = require('luatorch.transfer')
 local raise = require('luatorch.errors').raise
 
@@ -21,7 +22,7 @@ local function package_of(name)
   if not prefix then
     return _G
   end
-  local found = require('luatorch.registry').package(prefix)
+  local found = registry.package(prefix)
   if not prefix:find('.', 1, true) and rawget(_G, prefix) == nil then
     rawset(_G, prefix, found)
   end
@@ -37,7 +38,9 @@ function classes.define(spec)
     class.newmetatable(spec.name, spec.parent, spec.construct, nil, spec.factory, module)
   for name, method in pairs(spec.methods) do
     metatable[name] = checked(metatable, name, method)
+    registry.implementations[metatable[name]] = method
   end
+  registry.implementations[metatable] = spec.construct
   for name, func in pairs(spec.functions) do
     metatable[name] = func
   end

@@ -55,7 +55,7 @@ function errors.describe(value)
   return ('(error object is a %s value)'):format(type(value))
 end
 
--- The stack from `level`, without the frames that only show how luatorch works.
+-- The stack from `level`, without the frames that only show how luatorch works; '' if that is all.
 function errors.traceback(level)
   local frames, lines = {}, { 'stack traceback:' }
   for depth = level + 1, level + 200 do
@@ -71,15 +71,19 @@ function errors.traceback(level)
   for i, frame in ipairs(frames) do
     local called_from_inside = not frames[i + 1] or errors.is_internal(frames[i + 1].source)
     local hidden = frame.what == 'C' or errors.is_internal(frame.source)
-    if not (hidden and called_from_inside) then
+    local is_hook = frame.source == folder .. '/luatorch/interrupt.lua'
+    if not (hidden and called_from_inside or is_hook) then
       local place = hidden and '[C]' or frame.short_src .. ':' .. frame.currentline
       local what = frame.what == 'main' and 'main chunk'
         or frame.name and not called_from_inside and ("function '%s'"):format(frame.name)
+        or hidden and '?'
         or ('function <%s:%d>'):format(frame.short_src, frame.linedefined)
       lines[#lines + 1] = ('\t%s: in %s'):format(place, what)
     end
   end
-  if #lines > 32 then
+  if #lines == 1 then
+    return ''
+  elseif #lines > 32 then
     return table.concat(lines, '\n', 1, 22) .. '\n\t...\n' .. table.concat(lines, '\n', #lines - 9)
   end
   return table.concat(lines, '\n')

@@ -20,12 +20,20 @@ local function chain(value)
   return tables
 end
 
-function fields.get(value, key)
+local function get(value, key)
   for _, source in ipairs(chain(value)) do
     if rawget(source, key) ~= nil then
       return rawget(source, key)
     end
   end
+end
+
+-- The value that a list of keys leads to from `root`, or nil.
+function fields.follow(root, keys)
+  for _, key in ipairs(keys) do
+    root = get(root, key)
+  end
+  return root
 end
 
 -- The sorted names of the fields, or of those that are functions.

@@ -16,13 +16,18 @@ local RETURNED, FAILED, FAILED_WITH_VALUE, UNWINDING = 0, 1, 2, 3
 -- A call back into Lua clears the main stack, which may hold a coroutine's only reference.
 local waiting = {}
 
-local function answered(coroutine, in_script, ok, ending, ...)
+-- Hands Python back an exception that it raised outside its own `try`.
+local function retried(ok, ending, ...)
   if not ok and type(ending) == 'userdata' then
-    return answered(coroutine, in_script, pcall(enter, ending))
+    return pcall(enter, ending)
   end
+  return ok, ending, ...
+end
+
+local function answered(coroutine, in_script, ok, ending, ...)
   waiting[coroutine], watcher.in_script = nil, in_script
   if not ok then
-    error(ending, 0)
+    error(type(ending) == 'string' and ending or 'stack overflow in calls to Python', 0)
   elseif ending == RETURNED then
     return receive(...)
   elseif ending == FAILED then
@@ -36,7 +41,7 @@ end
 local function ask(...)
   local coroutine, in_script = running() or waiting, watcher.in_script
   waiting[coroutine], watcher.in_script = true, false
-  return answered(coroutine, in_script, pcall(enter, nil, ...))
+  return answered(coroutine, in_script, retried(pcall(enter, nil, ...)))
 end
 
 local function keep_frame(...)

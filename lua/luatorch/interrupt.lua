@@ -9,6 +9,7 @@ local interrupt = {}
 
 local watch, unwatch = native.kernel('interrupt_watch'), native.kernel('interrupt_unwatch')
 local acknowledge = native.kernel('interrupt_acknowledge')
+local throw = assert(package.loadlib(require('luatorch.setup').library, 'lt_lua_unwind'))
 
 -- `in_script` is false while Python or the bridge itself is running.
 local watcher = ffi.new('struct { void *state, *outer; bool in_script, guards_loops; }')
@@ -24,7 +25,7 @@ local unwinding_message, unwinding_traceback
 -- Whether Ctrl-C means anything is for Python's handler to say: it usually raises.
 local function heed()
   if unwinding_message then
-    error(unwinding_message, 0)
+    throw()
   end
   sethook()
   acknowledge()
@@ -59,7 +60,7 @@ function interrupt.unwind(message)
     unwinding_traceback, unwinding_message = errors.traceback(2), message
   end
   sethook(on_instruction, '', 1)
-  error(message, 0)
+  throw()
 end
 
 local watching = false
@@ -88,10 +89,13 @@ function interrupt.settle(stop_watching)
   return message, unwinding_traceback
 end
 
--- Compiled loops run no hooks, but while LuaJIT's profiler is on they check its flag, which the
--- signal handler can set. That costs a little, so only interactive runtimes ask for it.
+-- Compiled loops run no hooks, but while LuaJIT's profiler is on they check its flag on each line, and the
+-- signal handler can set it. That costs a little, so only interactive runtimes ask for it.
 function interrupt.guard_loops()
-  require('jit.profile').start('fi1000000', function() end)
+  if watcher.guards_loops then
+    return
+  end
+  require('jit.profile').start('li1000000', function() end)
   native.bind('interrupt_stop_sampling')()
   watcher.guards_loops = true
 end

@@ -1,9 +1,10 @@
 -- What Python does to Lua values, by the names that luatorch/_lua/bridge.py asks for.
 local class = require('torch.class')
+local script = require('luatorch.script')
 
 local metatable_of = debug.getmetatable
 
-local operations = { tostring = tostring }
+local operations = { execute = script.execute, evaluate = script.evaluate, tostring = tostring }
 
 function operations.call(callee, ...)
   return callee(...)
@@ -11,14 +12,6 @@ end
 
 function operations.require(name)
   return (require(name))
-end
-
-function operations.execute(code, name, ...)
-  local chunk, problem = loadstring(code, name)
-  if not chunk then
-    error(problem, 0)
-  end
-  return chunk(...)
 end
 
 function operations.get(object, key)

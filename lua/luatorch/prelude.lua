@@ -6,3 +6,4 @@ jit.opt.start('maxtrace=8000', 'maxmcode=16384', 'maxrecord=8000', 'maxsnap=1000
 require('torch')
 require('xlua')
 require('luatorch.globals')
+require('luatorch.interactive')

@@ -38,6 +38,7 @@ local function field(value)
   end
   return colorize[COLORS[type(value)]](summary(value))
 end
+pretty.field = field
 
 local function expand(lines, object, indent, depth)
   lines[#lines + 1] = indent .. '{'

@@ -7,6 +7,9 @@ local registry = {}
 -- function -> the name under which it was installed, such as 'torch.FloatTensor.add'.
 registry.names = setmetatable({}, { __mode = 'k' })
 
+-- class or method -> the Python class or function behind it, for its help text.
+registry.implementations = setmetatable({}, { __mode = 'k' })
+
 local function can_be_required(name)
   for _, search in ipairs(package.loaders) do
     if type((search(name))) == 'function' then

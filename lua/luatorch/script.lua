@@ -1,4 +1,4 @@
--- Runs script files, for `th` and Runtime.run_file.
+-- Runs programs, for `th` and Runtime.run_file.
 local script = {}
 
 local function compiled(chunk, problem)
@@ -8,8 +8,20 @@ local function compiled(chunk, problem)
   return chunk
 end
 
-function script.execute(code, name)
-  compiled(loadstring(code, name))()
+-- The chunk `<head> return <expressions>`, or nil and a message. A plain `return f()` would be a tail
+-- call, which leaves errors no line to point at.
+function script.returning(head, expressions, name)
+  local plain, problem = loadstring(head .. 'return ' .. expressions, name)
+  local framed = '%sreturn (function(...) return ... end)(%s\n)'
+  return plain and loadstring(framed:format(head, expressions), name) or plain, problem
+end
+
+function script.evaluate(expressions, name, ...)
+  return compiled(script.returning('', expressions, name))(...)
+end
+
+function script.execute(code, name, ...)
+  return compiled(loadstring(code, name))(...)
 end
 
 function script.set_arguments(name, arguments)
@@ -24,6 +36,16 @@ end
 function script.run(path, arguments)
   script.set_arguments(path, arguments)
   return script.start(path, arguments)
+end
+
+function script.monitor_globals(is_error)
+  _G.monitor_G(is_error and function(message)
+    error(message, 0)
+  end)
+end
+
+function script.flush()
+  io.stdout:flush()
 end
 
 return script

@@ -3,7 +3,6 @@ local ffi = require('ffi')
 
 -- Under names of our own, because a script's later declaration of the same function is ignored.
 ffi.cdef([[
-int lt_isatty(int descriptor) asm("isatty");
 int lt_ioctl(int descriptor, unsigned long request, ...) asm("ioctl");
 ]])
 
@@ -12,7 +11,7 @@ local STANDARD_OUTPUT, TIOCGWINSZ = 1, 0x5413
 local terminal = {}
 
 function terminal.is_attached()
-  return ffi.C.lt_isatty(STANDARD_OUTPUT) == 1
+  return require('luatorch.output').is_terminal(io.stdout)
 end
 
 function terminal.columns()

@@ -1,4 +1,5 @@
--- The codes of sys.COLORS and a few styles, or empty strings when output is not a terminal.
+-- The codes of sys.COLORS and a few styles, or empty strings when output is not a terminal or
+-- NO_COLOR is set.
 local colors = {}
 
 for name, number in pairs({ bright = 1, dim = 2, underline = 4, blink = 5, reverse = 7, hidden = 8 }) do
@@ -15,7 +16,7 @@ function _G.noColors()
   end
 end
 
-if not require('luatorch.terminal').is_attached() then
+if not require('luatorch.terminal').is_attached() or (os.getenv('NO_COLOR') or '') ~= '' then
   _G.noColors()
 end
 

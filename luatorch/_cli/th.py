@@ -2,11 +2,11 @@
 
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from luatorch import __version__
-from luatorch._lua.errors import LuaError, LuaExit
+from luatorch._lua.errors import LuaExit, report_of
 from luatorch._lua.runtime import Runtime
 
 USAGE = """\
@@ -73,38 +73,48 @@ def parse(argv: Sequence[str]) -> Options:
 
 def _run_command_line(lua: Runtime, options: Options) -> None:
     script = lua.require("luatorch.script")
-    script["set_arguments"](options.script, options.arguments)
+    # As under Torch7, arg[0] is this command, and a script gets nothing in `...`.
+    script["set_arguments"](sys.argv[0], options.arguments)
+    if options.globals:
+        script["monitor_globals"](options.globals == "error")
     for option, value in options.steps:
         if option == "-l":
             lua.require(value)
         else:
             script["execute"](value, "=(command line)")
     if options.script is not None:
-        script["start"](None if options.script == "-" else options.script, options.arguments)
+        script["start"](None if options.script == "-" else options.script, ())
 
 
-def _report(lua: Runtime, error: BaseException) -> int:
-    """Prints an error as Lua would, and returns the exit status that it calls for."""
-    if isinstance(error, LuaExit):
-        return error.status
-    interrupted = isinstance(error, KeyboardInterrupt)
-    if isinstance(error, LuaError):
-        text = str(error)
-    else:
-        fallback = "interrupted!" if interrupted else f"{type(error).__name__}: {error}"
-        text = getattr(error, "_lua_report", fallback)
-    lua.execute("io.stdout:flush()")
-    print(f"th: {text}", file=sys.stderr)
-    return _INTERRUPTED if interrupted else 1
+def _converse(lua: Runtime) -> None:
+    from luatorch._repl.session import Session
+
+    Session(lua._bridge).converse()
+
+
+def _status_of(lua: Runtime, work: Callable[[], None]) -> int:
+    """Does the work, and prints its error as Lua would."""
+    try:
+        work()
+    except LuaExit:
+        raise
+    except (Exception, KeyboardInterrupt) as error:
+        lua.require("luatorch.script")["flush"]()
+        print(f"th: {report_of(error)}", file=sys.stderr)
+        return _INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
+    return 0
 
 
 def run(options: Options) -> int:
+    has_program = options.script is not None or any(step[0] == "-e" for step in options.steps)
     with Runtime(direct_output=True) as lua:
-        try:
-            _run_command_line(lua, options)
-        except (Exception, KeyboardInterrupt) as error:
-            return _report(lua, error)
-    return 0
+        if options.interactive:
+            lua.require("luatorch.interrupt")["guard_loops"]()
+        status = _status_of(lua, lambda: _run_command_line(lua, options))
+        # After a failure, -i is the way to look at what the script left behind.
+        if options.interactive or not (has_program or status):
+            return _status_of(lua, lambda: _converse(lua)) or status
+        return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -120,5 +130,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     try:
         return run(options)
+    except LuaExit as ending:
+        return ending.status
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -143,7 +143,7 @@ class Bridge:
             return LuaError(text, traceback, value)
         # A frozen exception takes no note, and one that crosses twice needs only the first.
         with contextlib.suppress(AttributeError):
-            if not hasattr(error, "_lua_report"):
+            if traceback and not hasattr(error, "_lua_report"):
                 error._lua_report = f"{text}\n{traceback}"  # type: ignore[attr-defined]
                 error.add_note(f"Lua {traceback}")
         return error

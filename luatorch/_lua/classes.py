@@ -1,5 +1,6 @@
 """Exposes a Python class as a Torch class; lua/luatorch/classes.lua is the other half."""
 
+import functools
 import inspect
 import operator
 from collections.abc import Callable
@@ -30,9 +31,11 @@ def _defines(cls: type, special_method: str) -> bool:
     return any(special_method in vars(base) for base in cls.__mro__ if base is not object)
 
 
-def _method(name: str) -> Callable[..., Any]:
+def _method(cls: type, name: str) -> Callable[..., Any]:
     """Looked up on each call, so that a subclass's override is honoured."""
-    return lambda instance, *arguments: getattr(instance, name)(*arguments)
+    return functools.wraps(getattr(cls, name))(
+        lambda instance, *arguments: getattr(instance, name)(*arguments)
+    )
 
 
 def _is_public(key: Any) -> bool:
@@ -73,13 +76,13 @@ def register_class(bridge: "Bridge", name: str, cls: type) -> None:
         if isinstance(inspect.getattr_static(cls, member), staticmethod | classmethod):
             functions[member] = getattr(cls, member)
         elif inspect.isroutine(getattr(cls, member, None)):
-            methods[member] = _method(member)
+            methods[member] = _method(cls, member)
     parents = filter(None, map(bridge.ledger.classes.get, cls.__mro__))
     bridge.module("luatorch.classes")["define"](
         name=name,
         parent=next(parents, None),
         # In a tuple, since an instance may itself be one, which would spread.
-        construct=lambda *arguments: (cls(*arguments),),
+        construct=functools.wraps(cls, updated=())(lambda *arguments: (cls(*arguments),)),
         factory=(lambda: (cls.__new__(cls),)) if "read" in methods else None,  # type: ignore[call-overload]
         methods=methods,
         functions=functions,

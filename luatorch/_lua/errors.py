@@ -37,3 +37,12 @@ class LuaExit(LuaError):
 
 class PlainError(Exception):
     """Raised by the Python beneath a Lua package: Lua gets the message alone, as its own error."""
+
+
+def report_of(error: BaseException) -> str:
+    """An error as a Lua programmer sees it: with the Lua stack, and without Python's."""
+    if isinstance(error, LuaError):
+        return str(error)
+    interrupted = isinstance(error, KeyboardInterrupt)
+    fallback = "interrupted!" if interrupted else f"{type(error).__name__}: {error}"
+    return getattr(error, "_lua_report", fallback)

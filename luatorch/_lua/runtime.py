@@ -46,7 +46,7 @@ class Runtime:
 
     def eval(self, expression: str, *arguments: Any) -> Any:
         """The value of an expression."""
-        return self.execute(f"return {expression}", *arguments)
+        return self._bridge.operate("evaluate", expression, "=<python>", *arguments)
 
     def run_file(self, path: str | os.PathLike[str], argv: Iterable[Any] = ()) -> Any:
         """Runs a script as `th path argv...` would, and returns what it returns.

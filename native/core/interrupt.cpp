@@ -141,3 +141,8 @@ void bind_interrupt_hook() {
 }
 
 }  // namespace lt
+
+// A Lua C function. LuaJIT unwinds to the nearest `pcall` for a C++ exception as for an error of
+// its own, but runs no message handler, so a script's `xpcall` cannot mistake os.exit for a
+// failure.
+LT_EXPORT int lt_lua_unwind(lua_State*) { throw lt::kInterrupted; }

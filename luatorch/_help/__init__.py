@@ -1,0 +1,1 @@
+"""Help texts and the reference pages, from op declarations and the comments in Lua files."""

@@ -1,0 +1,1 @@
+"""The REPL, and the `%%lua` cell of IPython."""
