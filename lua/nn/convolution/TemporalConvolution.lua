@@ -1,0 +1,37 @@
+-- nn.TemporalConvolution(inputFrameSize, outputFrameSize, kW [, dW = 1])
+-- A linear map of each kW consecutive frames of [batch x] frames x inputFrameSize, every dW frames.
+-- The `weight` is outputFrameSize x (kW * inputFrameSize), and there are
+-- floor((frames - kW) / dW) + 1 output frames.
+require('nn.Module')
+local common = require('nn.convolution.common')
+local parameters = require('nn.convolution.parameters')
+local passes = require('nn.passes')
+local planes = require('nn.planes')
+local optional = require('nn.THNN').optionalTensor
+
+local Convolution, parent = torch.class('nn.TemporalConvolution', 'nn.Module')
+
+function Convolution:__init(inputs, outputs, kW, dW)
+  parent.__init(self)
+  planes.set(self, 'inputFrameSize outputFrameSize kW dW', inputs, outputs, kW, dW or 1)
+  parameters.create(self, { outputs, inputs * kW }, { outputs })
+end
+
+local function arguments(m, ...)
+  return m.kW, m.dW, ...
+end
+
+common.delegate(Convolution, 'TemporalConvolution', { 0, 0, 0 }, arguments)
+common.add_methods(Convolution, planes.TEMPORAL, 'inputFrameSize')
+
+-- This kernel alone takes the frame sizes too.
+function Convolution:updateOutput(input)
+  passes.kernels(self, input).TemporalConvolution_updateOutput(
+    input:cdata(),
+    self.output:cdata(),
+    self.weight:cdata(),
+    optional(self.bias),
+    arguments(self, self.inputFrameSize, self.outputFrameSize)
+  )
+  return self.output
+end

@@ -1,0 +1,103 @@
+// THNN's convolution entries. THNN lists time, width, height; the engine takes time, height, width.
+#include "nn/spatial/convolution_layer.h"
+
+namespace lt::spatial {
+namespace {
+
+using Layer = ConvolutionLayer;
+
+Layer temporal(Int kW, Int dW) {
+  return {{kW}, {{dW}, {0}, {1}}, {}, Layer::Filters::kFrames, true};
+}
+
+// The frame sizes are the weight's.
+Layer temporal_with_sizes(Int kW, Int dW, Int, Int) { return temporal(kW, dW); }
+
+Layer temporal_row(Int kW, Int dW, Int padW, bool features_first) {
+  return {{kW}, {{dW}, {padW}, {1}}, {}, Layer::Filters::kRows, !features_first};
+}
+
+Layer spatial_dilated(Int kW, Int kH, Int dW, Int dH, Int padW, Int padH, Int dilationW,
+                      Int dilationH) {
+  return {{kH, kW}, {{dH, dW}, {padH, padW}, {dilationH, dilationW}}};
+}
+
+Layer spatial(Int kW, Int kH, Int dW, Int dH, Int padW, Int padH) {
+  return spatial_dilated(kW, kH, dW, dH, padW, padH, 1, 1);
+}
+
+Layer spatial_depthwise(Int kW, Int kH, Int dW, Int dH, Int padW, Int padH) {
+  return {{kH, kW}, {{dH, dW}, {padH, padW}, {1, 1}}, {}, Layer::Filters::kDepthwise};
+}
+
+Layer spatial_full(Int kW, Int kH, Int dW, Int dH, Int padW, Int padH, Int adjW, Int adjH) {
+  return {{kH, kW}, {{dH, dW}, {padH, padW}, {1, 1}}, {adjH, adjW}};
+}
+
+Layer volumetric_dilated(Int kT, Int kW, Int kH, Int dT, Int dW, Int dH, Int padT, Int padW,
+                         Int padH, Int dilationT, Int dilationW, Int dilationH) {
+  return {{kT, kH, kW}, {{dT, dH, dW}, {padT, padH, padW}, {dilationT, dilationH, dilationW}}};
+}
+
+Layer volumetric(Int kT, Int kW, Int kH, Int dT, Int dW, Int dH, Int padT, Int padW, Int padH) {
+  return volumetric_dilated(kT, kW, kH, dT, dW, dH, padT, padW, padH, 1, 1, 1);
+}
+
+Layer volumetric_full(Int dT, Int dW, Int dH, Int padT, Int padW, Int padH, Int adjT, Int adjW,
+                      Int adjH) {
+  return {{}, {{dT, dH, dW}, {padT, padH, padW}, {1, 1, 1}}, {adjT, adjH, adjW}};
+}
+
+// The entries of a layer whose trailing arguments `Make` takes. Before those come `kBuffers` work
+// tensors, which are not used. THNN has no groups, so they come last, in a list that may be nil.
+template <auto Make, int kBuffers, class = decltype(Make),
+          class = std::make_index_sequence<kBuffers>>
+struct Entries;
+
+template <size_t>
+using Buffer = const Tensor*;
+
+template <auto Make, int kBuffers, class... Geometry, size_t... I>
+struct Entries<Make, kBuffers, Layer (*)(Geometry...), std::index_sequence<I...>> {
+  static Layer layer(Geometry... geometry, const Shape& groups) {
+    Layer made = Make(geometry...);
+    if (groups.dim()) made.window.groups = groups[0];
+    return made;
+  }
+  static void forward(const Tensor& input, Tensor& output, const Tensor& weight, const Tensor* bias,
+                      Buffer<I>..., Geometry... geometry, const Shape& groups) {
+    layer(geometry..., groups).forward(output, input, weight, bias);
+  }
+  static void backward(const Tensor& input, const Tensor& grad_output, Tensor& grad_input,
+                       const Tensor& weight, Buffer<I>..., Geometry... geometry,
+                       const Shape& groups) {
+    layer(geometry..., groups).backward(grad_input, input, grad_output, weight);
+  }
+  static void accumulate(const Tensor& input, const Tensor& grad_output, const Tensor& grad_weight,
+                         const Tensor* grad_bias, Buffer<I>..., Geometry... geometry, double scale,
+                         const Shape& groups) {
+    layer(geometry..., groups).accumulate(grad_weight, grad_bias, input, grad_output, scale);
+  }
+};
+
+// The numbers are how many work tensors each of the three entries takes.
+#define LT_CONVOLUTION(layer, make, in_forward, in_backward, in_accumulate)                 \
+  LT_KERNEL_NAMED("THNN." #layer "_updateOutput", Entries<make, in_forward>::forward);      \
+  LT_KERNEL_NAMED("THNN." #layer "_updateGradInput", Entries<make, in_backward>::backward); \
+  LT_KERNEL_NAMED("THNN." #layer "_accGradParameters", Entries<make, in_accumulate>::accumulate)
+
+LT_CONVOLUTION(TemporalRowConvolution, temporal_row, 2, 2, 2);
+LT_CONVOLUTION(SpatialConvolutionMM, spatial, 2, 2, 2);
+LT_CONVOLUTION(SpatialDepthWiseConvolution, spatial_depthwise, 2, 2, 2);
+LT_CONVOLUTION(SpatialDilatedConvolution, spatial_dilated, 2, 1, 2);
+LT_CONVOLUTION(SpatialFullConvolution, spatial_full, 2, 1, 2);
+LT_CONVOLUTION(VolumetricConvolutionMM, volumetric, 1, 2, 1);
+LT_CONVOLUTION(VolumetricDilatedConvolution, volumetric_dilated, 2, 1, 2);
+LT_CONVOLUTION(VolumetricFullConvolution, volumetric_full, 2, 2, 2);
+
+LT_KERNEL_NAMED("THNN.TemporalConvolution_updateOutput", Entries<temporal_with_sizes, 0>::forward);
+LT_KERNEL_NAMED("THNN.TemporalConvolution_updateGradInput", Entries<temporal, 0>::backward);
+LT_KERNEL_NAMED("THNN.TemporalConvolution_accGradParameters", Entries<temporal, 0>::accumulate);
+
+}  // namespace
+}  // namespace lt::spatial
