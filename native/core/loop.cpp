@@ -123,6 +123,15 @@ int64_t dense_count(const Tensor& tensor) {
   return tensor.dim() ? count : 0;
 }
 
+// Tensor::bytes for a contiguous tensor whose element count is known.
+char* dense_bytes(const Tensor& tensor, int64_t count) {
+  const lt_storage* storage = tensor.storage;
+  if (!storage || tensor.storageOffset < 0 || count > storage->size - tensor.storageOffset) {
+    return tensor.bytes();  // which raises the error
+  }
+  return static_cast<char*>(storage->data) + tensor.storageOffset * element_size(tensor.type);
+}
+
 bool same_elements(const Tensor& a, const Tensor& b) {
   if (a.bytes() != b.bytes() || a.type != b.type) return false;
   if (a.is_contiguous() && b.is_contiguous()) return true;
@@ -143,14 +152,15 @@ bool walk_dense(const Walk& walk, int64_t grain) {
   const Tensor& out = *walk.operands[0];
   const int64_t count = dense_count(out);
   if (count <= 0) return false;
-  char* data[kMostOperands] = {out.bytes()};
+  char* data[kMostOperands];
+  data[0] = dense_bytes(out, count);
   const int64_t out_bytes = count * element_size(out.type);
   for (int i = 1; i < walk.operand_count; ++i) {
     const Tensor& in = *walk.operands[i];
     data[i] = data[0];
     if (&in == &out) continue;
     if (dense_count(in) != count) return false;
-    data[i] = in.bytes();
+    data[i] = dense_bytes(in, count);
     const int64_t gap = reinterpret_cast<intptr_t>(data[i]) - reinterpret_cast<intptr_t>(data[0]);
     const bool apart = gap >= out_bytes || -gap >= count * element_size(in.type);
     if (!apart && (gap != 0 || in.type != out.type)) return false;
@@ -192,6 +202,23 @@ std::vector<Tensor> in_memory_order(const Walk& walk) {
   return permuted;
 }
 
+// Out of line, so that the dense case does not pay for this one's stack frame.
+[[gnu::noinline]] void walk_any(const Walk& walk, int64_t grain) {
+  const Tensor* const* operands = walk.operands;
+  for (int i = 1; i < walk.operand_count; ++i) require_same_count(*operands[0], *operands[i]);
+  const int64_t count = operands[0]->numel();
+  if (count == 0) return;
+  if (walk.mode != Walk::kRead && order_matters(walk)) return walk_strided(walk, 0, count, 1);
+
+  const std::vector<Tensor> views =
+      walk.mode == Walk::kWriteAnyOrder ? in_memory_order(walk) : std::vector<Tensor>();
+  const Tensor* chosen[kMostOperands];
+  for (int i = 0; i < walk.operand_count; ++i) chosen[i] = views.empty() ? operands[i] : &views[i];
+  const Walk ordered{chosen, walk.operand_count, walk.mode, walk.run, walk.context};
+  parallel_for(count, grain,
+               [&](int64_t begin, int64_t end) { walk_strided(ordered, begin, end, count); });
+}
+
 }  // namespace
 
 void Walk::range(int64_t begin, int64_t end) const {
@@ -201,19 +228,7 @@ void Walk::range(int64_t begin, int64_t end) const {
 
 void Walk::all(int64_t grain) const {
   if (mode != kWriteAnyOrder) grain = INT64_MAX;
-  if (walk_dense(*this, grain)) return;
-  for (int i = 1; i < operand_count; ++i) require_same_count(*operands[0], *operands[i]);
-  const int64_t count = operands[0]->numel();
-  if (count == 0) return;
-  if (mode != kRead && order_matters(*this)) return walk_strided(*this, 0, count, 1);
-
-  const std::vector<Tensor> views =
-      mode == kWriteAnyOrder ? in_memory_order(*this) : std::vector<Tensor>();
-  const Tensor* chosen[kMostOperands];
-  for (int i = 0; i < operand_count; ++i) chosen[i] = views.empty() ? operands[i] : &views[i];
-  const Walk walk{chosen, operand_count, mode, run, context};
-  parallel_for(count, grain,
-               [&](int64_t begin, int64_t end) { walk_strided(walk, begin, end, count); });
+  if (!walk_dense(*this, grain)) walk_any(*this, grain);
 }
 
 }  // namespace lt

@@ -14,18 +14,7 @@ Tensor::Tensor(int type) : lt_tensor{} {
 
 Tensor::~Tensor() {
   if (storage) release(get_storage());
-  if (capacity_ > kInlineDims) delete[] size;
-}
-
-void* Tensor::operator new(size_t bytes) {
-  void* memory = ::operator new(bytes);
-  count_bytes(sizeof(Tensor));
-  return memory;
-}
-
-void Tensor::operator delete(void* memory) {
-  count_bytes(-int64_t{sizeof(Tensor)});
-  ::operator delete(memory);
+  if (size != inline_) delete[] size;
 }
 
 void Tensor::wrong_type(int expected) const {
@@ -34,12 +23,11 @@ void Tensor::wrong_type(int expected) const {
 }
 
 void Tensor::assign_shape(const int64_t* sizes, const int64_t* strides, int count) {
-  if (count > capacity_) {
+  if (count > stride - size) {
     int64_t* memory = new int64_t[2 * count];
-    if (capacity_ > kInlineDims) delete[] size;
+    if (size != inline_) delete[] size;
     size = memory;
     stride = memory + count;
-    capacity_ = count;
   }
   for (int d = 0; d < count; ++d) {
     size[d] = sizes[d];

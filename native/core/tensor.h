@@ -20,7 +20,7 @@ class Tensor : public lt_tensor {
   }
   ~Tensor();
 
-  // Only headers on the heap count as memory for the collector to win back.
+  // See header_pool.cpp.
   static void* operator new(size_t bytes);
   static void operator delete(void* memory);
 
@@ -123,7 +123,7 @@ class Tensor : public lt_tensor {
   void assign_shape(const int64_t* sizes, const int64_t* strides, int count);
   void assign_storage(lt_storage* target);
 
-  int32_t capacity_ = kInlineDims;
+  // The sizes and then the strides; more dimensions than these go on the heap.
   int64_t inline_[2 * kInlineDims];
 };
 

@@ -1,5 +1,5 @@
 // Filling, copying and converting.
-#include "core/simd.h"
+#include "core/tile.h"
 
 namespace lt::ops {
 namespace {
@@ -28,6 +28,60 @@ void fill(const Tensor& x, double value) {
 }
 LT_KERNEL(fill);
 
+// to[r][c] = from[c][r] for a band of rows of `to`, in squares that use whole cache lines of both.
+template <class T>
+void transpose_rows(T* to, int64_t to_pitch, const T* from, int64_t from_pitch, int64_t rows,
+                    int64_t columns) {
+  constexpr int lanes = simd::kLanes<T>, line = 64 / sizeof(T);
+  for (int64_t left = 0; left < columns; left += line) {
+    for (int64_t r = 0; r < rows; r += lanes) {
+      for (int64_t c = left; c < std::min(columns, left + line); c += lanes) {
+        simd::transpose_block(to + r * to_pitch + c, to_pitch, from + c * from_pitch + r, from_pitch,
+                              columns - c, rows - r);
+      }
+    }
+  }
+}
+
+// Copies between tensors of one shape that are contiguous along different dimensions.
+// Returns false, having done nothing, for any others.
+bool copy_transposed(const Tensor& to, const Tensor& from) {
+  constexpr int64_t kShortest = 4, kBandRows = 128;
+  const auto dense_dim = [](const Tensor& x) {
+    int d = x.dim() - 1;
+    while (d >= 0 && (x.stride[d] != 1 || x.size[d] < kShortest)) --d;
+    return d;
+  };
+  const int across = dense_dim(to), down = dense_dim(from), width = element_size(to.type);
+  if (across < 0 || down < 0 || across == down || width < 4 || !to.has_shape_of(from) ||
+      may_overlap(to, from) || may_self_overlap(to)) {
+    return false;
+  }
+  const int64_t rows = to.size[down], columns = to.size[across];
+  const int64_t bands = simd::parts_of(rows, kBandRows), planes = to.numel() / (rows * columns);
+  const auto copy_bands = [&](auto zero, int64_t begin, int64_t end) {
+    using T = decltype(zero);  // only moved, so it can stand for an integer of its width
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t top = task % bands * kBandRows;
+      T* target = reinterpret_cast<T*>(to.bytes()) + top * to.stride[down];
+      const T* source = reinterpret_cast<const T*>(from.bytes()) + top;
+      int64_t plane = task / bands;
+      for (int d = to.dim() - 1; d >= 0; --d) {
+        if (d == across || d == down) continue;
+        target += plane % to.size[d] * to.stride[d];
+        source += plane % to.size[d] * from.stride[d];
+        plane /= to.size[d];
+      }
+      transpose_rows(target, to.stride[down], source, from.stride[across],
+                     std::min(kBandRows, rows - top), columns);
+    }
+  };
+  parallel_for(planes * bands, grain_for(std::min(rows, kBandRows) * columns), [&](int64_t begin, int64_t end) {
+    width == 4 ? copy_bands(float{}, begin, end) : copy_bands(double{}, begin, end);
+  });
+  return true;
+}
+
 void copy(const Tensor& to, const Tensor& from) {
   require_same_count(to, from);
   if (to.type != from.type) {
@@ -46,6 +100,7 @@ void copy(const Tensor& to, const Tensor& from) {
     std::memmove(to.bytes(), from.bytes(), count * width);
     return;
   }
+  if (count >= 64 && copy_transposed(to, from)) return;
   with_width(width, [&](auto word) {
     using Word = decltype(word);
     move_words<Word>(

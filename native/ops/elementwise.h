@@ -35,6 +35,7 @@ struct OnIntegers : OnNumbers<> {
 // Checks the inputs before the result is touched, then gives it the shape of the first.
 template <class... Rest>
 void prepare_result(Tensor& out, const Tensor& x, const Rest&... rest) {
+  if (&out == &x) return;  // the loop checks the counts too
   (require_same_count(x, rest), ...);
   out.resize_as(x);
 }

@@ -1,0 +1,38 @@
+"""Copies between every order of dimensions, and the strided loop's handling of overlap."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from luatorch._native.handles import TensorHandle
+from luatorch._native.library import kernels
+
+share = TensorHandle._from_array
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.int64, np.float32])
+@pytest.mark.parametrize("shape", [(301, 259), (5, 17, 9), (2, 4, 130, 8)])
+def test_permuted_copies(dtype, shape):
+    noise = np.random.default_rng(0).bytes(np.prod(shape) * np.dtype(dtype).itemsize)
+    values = np.frombuffer(noise, dtype).reshape(shape).copy()
+    for order in itertools.permutations(range(len(shape))):
+        source = values.transpose(order)
+        padded = np.zeros([size + 1 for size in source.shape], dtype)
+        target = padded[tuple(slice(size) for size in source.shape)]
+        kernels.copy(share(target), share(source))
+        assert target.tobytes() == source.tobytes()
+        assert np.count_nonzero(padded.view(np.uint8)) == np.count_nonzero(values.view(np.uint8))
+
+
+def test_an_overlapping_result_is_written_one_element_at_a_time():
+    x = np.ones(100_000)
+    kernels.add(share(x[1:]), share(x[1:]), 1, share(x[:-1]))
+    np.testing.assert_array_equal(x, np.arange(1, 100_001))
+
+
+def test_an_expanded_result_accumulates():
+    totals, values = np.zeros(40), np.arange(120_000.0).reshape(3000, 40)
+    expanded = share(np.lib.stride_tricks.as_strided(totals, values.shape, (0, 8)))
+    kernels.add(expanded, expanded, 1, share(values))
+    np.testing.assert_array_equal(totals, values.sum(0))
