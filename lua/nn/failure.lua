@@ -52,11 +52,20 @@ local function title(module)
   return ok and not text:find('\n') and text or torch.type(module)
 end
 
+local REAL = { ['torch.FloatTensor'] = true, ['torch.DoubleTensor'] = true }
+
+local function type_advice(module, input)
+  local given, own = torch.type(type(input) == 'table' and input[1] or input), module._type
+  local differ = REAL[given] and REAL[own] and given ~= own
+  return differ and (" (the layer's type is %s)"):format(own) or ''
+end
+
 local function call_summary(module, method, input, gradOutput)
-  local summary = ('%s failed in %s, given %s'):format(
+  local summary = ('%s failed in %s, given %s%s'):format(
     title(module),
     method,
-    failure.describe(input)
+    failure.describe(input),
+    type_advice(module, input)
   )
   return gradOutput and summary .. ' and gradOutput ' .. failure.describe(gradOutput) or summary
 end

@@ -5,6 +5,7 @@ package.loaded.nn = nn
 
 require('nn.THNN')
 require('nn.utils')
+require('nn.hessian')
 
 local classes = {}
 for module in require('luatorch.host').import('bundled').modules_below('nn'):gmatch('%S+') do

@@ -43,16 +43,20 @@ function Container:applyToModules(callback)
   end
 end
 
+-- These two run in every training step, and LuaJIT cannot compile the making of a closure.
+local function zero_gradients(module)
+  module:zeroGradParameters()
+end
+
 function Container:zeroGradParameters()
-  self:applyToModules(function(module)
-    module:zeroGradParameters()
-  end)
+  self:applyToModules(zero_gradients)
 end
 
 function Container:updateParameters(rate)
-  self:applyToModules(function(module)
-    module:updateParameters(rate)
-  end)
+  local modules = self.modules
+  for i = 1, #modules do
+    modules[i]:updateParameters(rate)
+  end
 end
 
 for _, mode in ipairs({ 'training', 'evaluate' }) do

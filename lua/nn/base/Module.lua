@@ -3,6 +3,7 @@
 -- accGradParameters if it has a `weight` or a `bias`. Results are kept in `output` and `gradInput`,
 -- which the next call overwrites.
 local raise = require('luatorch.errors').raise
+local state = require('nn.state')
 
 local Module = torch.class('nn.Module')
 
@@ -122,6 +123,10 @@ function Module:getParameters()
   end
   return flat, flatGradients
 end
+
+Module.namedParameters = state.namedParameters
+Module.stateDict = state.stateDict
+Module.loadStateDict = state.loadStateDict
 
 -- Copies and conversions
 

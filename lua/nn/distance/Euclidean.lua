@@ -1,0 +1,24 @@
+-- nn.Euclidean(inputSize, outputSize)
+-- y[j] is the distance from x to column j of the weight, for a vector x or each row of a matrix.
+require('nn.Module')
+local centres = require('nn.distance.centres')
+
+local Euclidean, parent = torch.class('nn.Euclidean', 'nn.Module')
+
+function Euclidean:__init(inputSize, outputSize)
+  parent.__init(self)
+  self.weight = torch.Tensor(inputSize, outputSize)
+  self.gradWeight = torch.zeros(inputSize, outputSize)
+  self.gradInput:resize(inputSize)
+  self.output:resize(outputSize)
+  self.fastBackward = true -- Torch7 reads it from a saved model.
+  self:reset()
+end
+
+Euclidean.reset = centres.reset
+Euclidean.updateOutput = centres.updateOutput
+Euclidean.updateGradInput = centres.updateGradInput
+
+function Euclidean:accGradParameters(input, gradOutput, scale)
+  self.gradWeight:add(-(scale or 1), centres.gradient(self, input, gradOutput):sum(1))
+end

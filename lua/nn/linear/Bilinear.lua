@@ -1,0 +1,93 @@
+-- nn.Bilinear(inputSize1, inputSize2, outputSize [, bias])
+-- y[k] = x1' * weight[k] * x2 + bias[k], for a table of a batch x inputSize1 and a
+-- batch x inputSize2 matrix.
+require('nn.Module')
+local expected = require('nn.failure').expected
+local support = require('nn.support')
+
+local Bilinear, parent = torch.class('nn.Bilinear', 'nn.Module')
+
+function Bilinear:__init(inputSize1, inputSize2, outputSize, bias)
+  parent.__init(self)
+  self.weight = torch.Tensor(outputSize, inputSize1, inputSize2)
+  self.gradWeight = torch.zeros(outputSize, inputSize1, inputSize2)
+  if bias ~= false then
+    self.bias, self.gradBias = torch.Tensor(outputSize), torch.zeros(outputSize)
+  end
+  self.gradInput = { torch.Tensor(), torch.Tensor() }
+  self:reset()
+end
+
+function Bilinear:reset(stdv)
+  return nn.Linear.reset(self, stdv)
+end
+
+local function operands(self, input)
+  support.require_table(self, input, 2)
+  for i = 1, 2 do
+    local x = input[i]
+    if
+      not torch.isTensor(x)
+      or x:dim() ~= 2
+      or x:size(1) ~= input[1]:size(1)
+      or x:size(2) ~= self.weight:size(i + 1)
+    then
+      expected(self, input, '{batch x %d, batch x %d}', self.weight:size(2), self.weight:size(3))
+    end
+  end
+  return input[1], input[2]
+end
+
+-- `x` with each row scaled by its element of column k of `gradOutput`.
+local function weighted(result, x, gradOutput, k)
+  return result:cmul(x, gradOutput:narrow(2, k, 1):expandAs(x))
+end
+
+function Bilinear:updateOutput(input)
+  local x1, x2 = operands(self, input)
+  local product, sums = x2.new(x2:size()), x2.new()
+  self.output:resize(x1:size(1), self.weight:size(1))
+  for k = 1, self.weight:size(1) do
+    product:mm(x1, self.weight[k]):cmul(x2)
+    self.output:select(2, k):copy(sums:sum(product, 2))
+  end
+  if self.bias then
+    self.output:add(support.rows(self.bias):expandAs(self.output))
+  end
+  return self.output
+end
+
+function Bilinear:updateGradInput(input, gradOutput)
+  if not self.gradInput then
+    return
+  end
+  local x1, x2 = operands(self, input)
+  local grad1, grad2 = unpack(support.gradients_like(self, input, 2))
+  local scaled = x1.new()
+  grad1:zero()
+  grad2:zero()
+  for k = 1, self.weight:size(1) do
+    grad1:addmm(weighted(scaled, x2, gradOutput, k), self.weight[k]:t())
+    grad2:addmm(weighted(scaled, x1, gradOutput, k), self.weight[k])
+  end
+  return self.gradInput
+end
+
+function Bilinear:accGradParameters(input, gradOutput, scale)
+  local x1, x2 = operands(self, input)
+  local scaled = x1.new()
+  for k = 1, self.weight:size(1) do
+    self.gradWeight[k]:addmm(scale or 1, weighted(scaled, x1, gradOutput, k):t(), x2)
+  end
+  if self.bias then
+    self.gradBias:add(scale or 1, gradOutput:sum(1))
+  end
+end
+
+Bilinear.sharedAccUpdateGradParameters = parent.defaultAccUpdateGradParameters
+
+function Bilinear:__tostring__()
+  local weight = self.weight
+  local sizes = ('(%dx%d -> %d) '):format(weight:size(2), weight:size(3), weight:size(1))
+  return torch.type(self) .. sizes .. (self.bias and '' or ' without bias')
+end

@@ -1,0 +1,3 @@
+-- nn.CMinTable()
+-- The minimum, element by element, of a table of tensors. In a tie the first gets the gradient.
+require('nn.table.extreme')('nn.CMinTable', 'min', 'lt')
