@@ -3,6 +3,8 @@ _G.optim = {}
 
 local MEMBERS = [[
   sgd nag asgd adagrad adadelta adam adamax rmsprop rprop
+  lbfgs cg lswolfe polyinterp FistaLS cmaes de
+  checkgrad ConfusionMatrix Logger
 ]]
 
 for name in MEMBERS:gmatch('%S+') do
