@@ -1,25 +1,54 @@
 """Torch7, alive again: LuaJIT scripting and a PyTorch-style API over native tensor kernels."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
-from luatorch._lua.errors import LuaError, LuaExit
-from luatorch._lua.objects import LuaObject
-from luatorch._lua.runtime import Runtime
+from luatorch._lua.errors import LuaError as LuaError
+from luatorch._lua.errors import LuaExit as LuaExit
+from luatorch._lua.objects import LuaObject as LuaObject
+from luatorch._lua.runtime import Runtime as Runtime
 
 if TYPE_CHECKING:
-    from luatorch._tensor import Tensor
+    from luatorch import autograd as autograd
+    from luatorch import cuda as cuda
+    from luatorch._autograd.mode import enable_grad as enable_grad
+    from luatorch._autograd.mode import no_grad as no_grad
+    from luatorch._autograd.mode import set_grad_enabled as set_grad_enabled
+    from luatorch._tensor import Tensor as Tensor
+    from luatorch._tensor.random import Generator as Generator
+    from luatorch._tensor.shapes import Size as Size
 
 __version__ = "0.1.0"
-__all__ = ["LuaError", "LuaExit", "LuaObject", "Runtime", "Tensor"]
+
+# `th` imports this package too, and starts sooner without the PyTorch-style API. That loads on
+# first use: the submodules, the names below from their modules, and all else from `_tensor`.
+_SUBMODULES = ("autograd", "cuda")
+_ELSEWHERE: dict[str, str] = {}
+
+
+def _public_names() -> list[str]:
+    tensor_names = importlib.import_module("luatorch._tensor").NAMESPACE
+    names = ["LuaError", "LuaExit", "LuaObject", "Runtime", *_SUBMODULES, *_ELSEWHERE]
+    return sorted(name for name in (*names, *tensor_names) if not name.startswith("_"))
 
 
 def __getattr__(name: str) -> Any:
-    # `th` imports this package too, and starts sooner without the Python tensor API.
-    if name != "Tensor":
+    if name == "__all__":
+        return _public_names()
+    if name in _SUBMODULES:
+        value = importlib.import_module(f"luatorch.{name}")
+    elif name in _ELSEWHERE:
+        value = getattr(importlib.import_module(_ELSEWHERE[name]), name)
+    elif not name.startswith("_") and name in _public_names():
+        value = importlib.import_module("luatorch._tensor").NAMESPACE[name]
+    else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from luatorch._tensor import Tensor
+    globals()[name] = value
+    return value
 
-    return Tensor
+
+def __dir__() -> list[str]:
+    return [*_public_names(), "__version__"]
 
 
 def load_ipython_extension(shell: Any) -> None:

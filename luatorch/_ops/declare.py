@@ -3,12 +3,35 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from luatorch._native.elements import NUMERIC, ElementType
 from luatorch._ops.forms import Form, Style, parse
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+Operands = Literal["numbers", "signed", "integers", "floats", "fractions"]
+
+
+class Python:
+    """Offers an elementwise op in Python, as functions, methods and in-place methods.
+
+    `names` are separated by spaces. `gradient` has a rule for each operand: a function of the
+    result's gradient `g`, and of whichever it names of the operands `x`, `y`, `z` and the result
+    `out`. Only those are kept for backward. `y` may be a number.
+
+    `operands` says what the op does with types that are not floating-point: "numbers" takes all,
+    "signed" refuses booleans, "integers" takes nothing else, "floats" converts them, and
+    "fractions" leaves them as they are. The default follows from the op's `types`.
+    """
+
+    def __init__(
+        self, names: str, *gradient: Callable[..., Any], operands: Operands | None = None
+    ) -> None:
+        self.names = names.split()
+        self.gradient = gradient
+        self.operands = operands
 
 
 @dataclass
@@ -20,6 +43,7 @@ class Op:
     styles: tuple[Style, ...]
     in_place: bool
     implementation: Callable[..., Any] | None = None
+    python: Python | None = None
 
     @functools.cached_property
     def _forms(self) -> list[Form]:

@@ -123,3 +123,8 @@ T quotient(T a, T b) {
       return __VA_ARGS__;            \
     }                                \
   }
+
+// Declares the kernel `name`, which applies the C library's function of that name.
+#define LT_LIBRARY_FUNCTION(name)                  \
+  LT_UNARY(name##_op, OnFloats<32>, std::name(a)); \
+  LT_KERNEL_NAMED(#name, unary<name##_op>)

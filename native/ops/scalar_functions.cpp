@@ -7,10 +7,6 @@
 namespace lt::ops {
 namespace {
 
-#define LT_LIBRARY_FUNCTION(name)                  \
-  LT_UNARY(name##_op, OnFloats<32>, std::name(a)); \
-  LT_KERNEL_NAMED(#name, unary<name##_op>)
-
 LT_LIBRARY_FUNCTION(sin);
 LT_LIBRARY_FUNCTION(cos);
 LT_LIBRARY_FUNCTION(tan);

@@ -1,0 +1,1 @@
+"""The autograd engine, which Python and Lua share."""

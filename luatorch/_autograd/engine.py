@@ -1,0 +1,207 @@
+"""Runs a graph backward, from its youngest node to its oldest, without recursion."""
+
+import heapq
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from luatorch._autograd.graph import Edge, Node
+from luatorch._autograd.mode import GradMode
+from luatorch._native.handles import TensorHandle
+
+if TYPE_CHECKING:
+    from luatorch._tensor.tensor import Tensor
+
+Slot = tuple[Node, int]
+
+
+def as_tuple(value: Any) -> tuple[Any, ...]:
+    return (value,) if value is None or isinstance(value, TensorHandle) else tuple(value)
+
+
+def _conform(gradient: "Tensor", edge: Edge, source: Node) -> "Tensor":
+    """Sums a gradient over the dimensions that were broadcast, and converts it."""
+    if gradient._shape != edge.shape:
+        try:
+            gradient = gradient.sum_to_size(edge.shape)
+        except RuntimeError:
+            raise RuntimeError(
+                f"Function {source.name()} returned an invalid gradient - got "
+                f"{list(gradient._shape)} but expected shape compatible with {list(edge.shape)}"
+            ) from None
+    return gradient if gradient.dtype is edge.dtype else gradient.to(edge.dtype)
+
+
+def _run_hooks(node: Node, gradients: list[Any]) -> None:
+    for output, hooks in (node._hooks or {}).items():
+        for hook in list(hooks.values()) if gradients[output] is not None else ():
+            old, new = gradients[output], hook(gradients[output])
+            if new is None:
+                continue
+            if not isinstance(new, TensorHandle):
+                raise TypeError(f"expected Variable, but hook returned '{type(new).__name__}'")
+            gradients[output] = new
+            if (gradients[output].dtype, gradients[output]._shape) != (old.dtype, old._shape):
+                name = getattr(hook, "__name__", hook)
+                raise RuntimeError(f"hook '{name}' has changed the size or type of value")
+
+
+def _leading_to(roots: Iterable[Node], targets: set[Node]) -> set[Node]:
+    """The nodes that have a path of one edge or more to a target."""
+    seen = set(roots)
+    stack = list(seen)
+    while stack:
+        for edge in stack.pop()._edges:
+            if edge and edge.node not in seen:
+                seen.add(edge.node)
+                stack.append(edge.node)
+    leading: set[Node] = set()
+    for node in sorted(seen, key=lambda node: node._serial):
+        if any(edge and (edge.node in targets or edge.node in leading) for edge in node._edges):
+            leading.add(node)
+    return leading
+
+
+class _Pass:
+    """One run. With `slots`, it collects their gradients and leaves every `.grad` alone."""
+
+    def __init__(self, retain_graph: bool, slots: Sequence[Slot] | None) -> None:
+        self._retain_graph = retain_graph
+        self._targets = None if slots is None else {node for node, _ in slots}
+        self._pending: dict[Node, list[Any]] = {}
+        self._queue: list[tuple[int, Node]] = []
+        self.collected: dict[Node, list[Any]] = {}
+
+    def _send(self, edge: Edge, gradient: "Tensor") -> None:
+        node, output = edge.node, edge.output
+        sums = self._pending.get(node)
+        if sums is None:
+            sums = self._pending[node] = [None] * node._outputs
+            heapq.heappush(self._queue, (-node._serial, node))
+        sums[output] = gradient if sums[output] is None else sums[output] + gradient
+
+    def run(self, seeds: Sequence[tuple[Edge, "Tensor"]]) -> None:
+        for edge, gradient in seeds:
+            self._send(edge, gradient.to(edge.dtype))
+        targets = self._targets
+        leading = set() if targets is None else _leading_to(self._pending, targets)
+        while self._queue:
+            node = heapq.heappop(self._queue)[1]
+            gradients = self._pending.pop(node)
+            if node._hooks:
+                _run_hooks(node, gradients)
+            if targets is None:
+                self._keep_retained(node, gradients)
+                self._step(node, gradients, node._edges)
+                continue
+            if node in targets:
+                self.collected[node] = gradients
+            if node in leading:
+                wanted = [
+                    edge if edge and (edge.node in leading or edge.node in targets) else None
+                    for edge in node._edges
+                ]
+                self._step(node, gradients, wanted)
+
+    @staticmethod
+    def _keep_retained(node: Node, gradients: list[Any]) -> None:
+        if node._retained:
+            for output, reference in node._retained.items():
+                if (tensor := reference()) is not None and gradients[output] is not None:
+                    tensor._accumulate(gradients[output])
+
+    def _step(self, node: Node, gradients: list[Any], wanted: Sequence[Edge | None]) -> None:
+        results = node._backward(gradients, wanted)
+        if not self._retain_graph:
+            node._release()
+        for edge, result in zip(wanted, results, strict=True):
+            if edge and result is not None:
+                self._send(edge, _conform(result, edge, node))
+
+
+def _seeds(outputs: Any, gradients: Any) -> list[tuple[Edge, "Tensor"]]:
+    outputs = as_tuple(outputs)
+    gradients = (None,) * len(outputs) if gradients is None else as_tuple(gradients)
+    if len(gradients) != len(outputs):
+        raise RuntimeError(f"got {len(outputs)} tensors and {len(gradients)} gradients")
+    seeds = []
+    for position, (output, gradient) in enumerate(zip(outputs, gradients, strict=True)):
+        if (edge := output._edge()) is None:
+            raise RuntimeError(
+                f"element {position} of tensors does not require grad and does not have a grad_fn"
+            )
+        if gradient is None:
+            if output.numel() != 1:
+                raise RuntimeError("grad can be implicitly created only for scalar outputs")
+            gradient = output.new_ones(edge.shape)
+        elif not hasattr(gradient, "_edge"):
+            raise TypeError(
+                f"gradients can be either Tensors or None, but got {type(gradient).__name__}"
+            )
+        elif gradient._shape != edge.shape:
+            raise RuntimeError(
+                f"Mismatch in shape: grad_output[{position}] has a shape of {gradient.shape} and "
+                f"output[{position}] has a shape of {output.shape}."
+            )
+        seeds.append((edge, gradient))
+    return seeds
+
+
+def _differentiate(
+    outputs: Any, gradients: Any, inputs: Any, retain_graph: bool | None, create_graph: bool
+) -> list[Any]:
+    seeds, slots = _seeds(outputs, gradients), None
+    if inputs is not None:
+        if not inputs:
+            raise RuntimeError("`inputs` argument cannot be empty.")
+        edges = [tensor._edge() for tensor in inputs]
+        if None in edges:
+            raise RuntimeError("One of the differentiated Tensors does not require grad")
+        slots = [(edge.node, edge.output) for edge in edges]
+    run = _Pass(create_graph if retain_graph is None else retain_graph, slots)
+    with GradMode(create_graph):
+        run.run(seeds)
+    return [run.collected[node][i] if node in run.collected else None for node, i in slots or ()]
+
+
+def backward(
+    tensors: Any,
+    grad_tensors: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    inputs: Any = None,
+) -> None:
+    """Adds the gradients of `tensors` to `.grad` of their leaves, or only of `inputs`."""
+    chosen = None if inputs is None else list(dict.fromkeys(as_tuple(inputs)))
+    gradients = _differentiate(tensors, grad_tensors, chosen, retain_graph, create_graph)
+    with GradMode(create_graph):
+        for tensor, gradient in zip(chosen or (), gradients, strict=True):
+            if gradient is not None:
+                tensor._accumulate(gradient)
+
+
+def grad(
+    outputs: Any,
+    inputs: Any,
+    grad_outputs: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
+    *,
+    materialize_grads: bool = False,
+) -> tuple[Any, ...]:
+    """The gradients of `outputs` with respect to `inputs`. No `.grad` changes."""
+    inputs = as_tuple(inputs)
+    gradients = _differentiate(outputs, grad_outputs, inputs, retain_graph, create_graph)
+    for position, tensor in enumerate(inputs):
+        if gradients[position] is not None:
+            continue
+        if materialize_grads:
+            gradients[position] = tensor.new_zeros(tensor._shape, requires_grad=create_graph)
+        elif not allow_unused:
+            raise RuntimeError(
+                f"The differentiated Tensor at index {position} appears to not have been used in "
+                "the graph. Set allow_unused=True if this is the desired behavior."
+            )
+    return tuple(gradients)

@@ -1,0 +1,210 @@
+"""The graph that ops record. References only point from results to inputs, so it has no cycles.
+
+An op describes each differentiable input as `(input, rule, *values)`. Backward calls
+`rule(gradient, *values)`, and sums the result over broadcast dimensions. Tensors that a rule
+needs must be among the values, never in its closure: only then are they checked and freed.
+"""
+
+import functools
+import itertools
+import weakref
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from luatorch._autograd.mode import state
+from luatorch._native.handles import TensorHandle
+
+if TYPE_CHECKING:
+    from luatorch._tensor.dtypes import DType
+    from luatorch._tensor.tensor import Tensor
+
+Hooks = dict[object, Callable[..., Any]]
+Gradients = Sequence["Tensor | None"]
+
+_serials = itertools.count()
+
+
+class Edge(NamedTuple):
+    """Where a gradient goes, and the shape and type that it must have."""
+
+    node: "Node"
+    output: int
+    shape: tuple[int, ...]
+    dtype: "DType"
+
+
+class Node:
+    """One step of backward: a tensor's `grad_fn`."""
+
+    _outputs = 1
+    _hooks: dict[int, Hooks] | None = None
+    _retained: "dict[int, weakref.ref[Any]] | None" = None
+
+    def __init__(self, edges: Sequence[Edge | None]) -> None:
+        self._edges = edges
+        # A node is younger than those it points to, which gives backward its order.
+        self._serial = next(_serials)
+
+    def name(self) -> str:
+        return type(self).__name__
+
+    @property
+    def next_functions(self) -> tuple[tuple["Node | None", int], ...]:
+        return tuple((edge.node, edge.output) if edge else (None, 0) for edge in self._edges)
+
+    def __repr__(self) -> str:
+        return f"<{self.name()} object at {id(self):#x}>"
+
+    def _backward(self, gradients: Gradients, wanted: Sequence[Edge | None]) -> Gradients:
+        """The gradient along each edge; any value will do where `wanted` has None."""
+        raise NotImplementedError
+
+    def _release(self) -> None:
+        """Frees what was saved for backward."""
+
+
+class AccumulateGrad(Node):
+    """The end of the graph at a leaf, which holds it weakly."""
+
+    def __init__(self, variable: Any) -> None:
+        super().__init__(())
+        self.variable = variable
+        self._hooks = variable._leaf_hooks
+
+    def _backward(self, gradients: Gradients, wanted: Sequence[Edge | None]) -> Gradients:
+        if self.variable._requires_grad and gradients[0] is not None:
+            self.variable._accumulate(gradients[0])
+        return ()
+
+
+class Saved:
+    """A tensor kept for backward, with the version that it had."""
+
+    __slots__ = ("_counter", "_output", "_tensor", "_version")
+
+    def __init__(self, tensor: "Tensor", output: int | None = None) -> None:
+        """`output` says which result of the saving node the tensor is, if it is one."""
+        self._counter = tensor._shared_counter()
+        self._version = self._counter[0]
+        self._output = output
+        # A result points to its node, so the node must not point back.
+        self._tensor: Tensor = tensor if output is None else tensor.detach()
+
+    def unpack(self, node: Node) -> "Tensor":
+        tensor = self._tensor
+        if self._counter[0] != self._version:
+            raise RuntimeError(
+                "one of the variables needed for gradient computation has been modified by an "
+                f"inplace operation: [{tensor.type()} {list(tensor._shape)}], which "
+                f"{node.name()} needs, is at version {self._counter[0]}; expected version "
+                f"{self._version} instead."
+            )
+        if self._output is not None and state.enabled and tensor.dtype.is_floating_point:
+            tensor = tensor.detach()
+            tensor._attach(node, self._output)
+        return tensor
+
+
+def already_freed() -> RuntimeError:
+    return RuntimeError(
+        "Trying to backward through the graph a second time (or directly access saved tensors "
+        "after they have already been freed). Pass retain_graph=True to the first call."
+    )
+
+
+class RuleNode(Node):
+    """A built-in op, with a rule for each input that requires a gradient."""
+
+    _rules: list[tuple[Callable[..., Any], list[Any]] | None] | None
+    _saves = False
+
+    def _backward(self, gradients: Gradients, wanted: Sequence[Edge | None]) -> Gradients:
+        if self._rules is None:
+            raise already_freed()
+        gradient = gradients[0] if self._outputs == 1 else gradients
+        results = []
+        for entry, edge in zip(self._rules, wanted, strict=True):
+            if entry is None or edge is None:
+                results.append(None)
+            else:
+                values = [v.unpack(self) if type(v) is Saved else v for v in entry[1]]
+                results.append(entry[0](gradient, *values))
+        return results
+
+    def _release(self) -> None:
+        if self._saves:
+            self._rules = None
+
+
+@functools.cache
+def _node_class(name: str) -> type[RuleNode]:
+    """ "Sum" is shown as SumBackward0, and "Sum1" as SumBackward1."""
+    stem, variant = (name[:-1], name[-1]) if name[-1] in "0145" else (name, "0")
+    return type(name if name == "CopySlices" else f"{stem}Backward{variant}", (RuleNode,), {})
+
+
+def tracks(*values: Any) -> bool:
+    """Whether an op on these values must be recorded."""
+    if state.enabled:
+        for value in values:
+            if isinstance(value, TensorHandle):
+                tensor: Any = value
+                if tensor._requires_grad or (tensor._root is not None and tensor.requires_grad):
+                    return True
+    return False
+
+
+def edge_of(value: Any) -> Edge | None:
+    edge: Edge | None = getattr(value, "_edge", _no_edge)()
+    return edge
+
+
+def _no_edge() -> None:
+    """Numbers have no gradient."""
+
+
+def make_node(name: str, out: Any, inputs: Sequence[Sequence[Any]]) -> RuleNode:
+    """`inputs` are described above; an Edge may stand for a tensor."""
+    edges = [entry[0] if type(entry[0]) is Edge else edge_of(entry[0]) for entry in inputs]
+    node = _node_class(name)(edges)
+    node._rules = rules = []
+    for edge, (_, rule, *values) in zip(edges, inputs, strict=True):
+        if edge and values:
+            node._saves = True
+            values = [
+                Saved(v, 0 if v is out else None) if isinstance(v, TensorHandle) else v  # type: ignore[arg-type]
+                for v in values
+            ]
+        rules.append((rule, values) if edge else None)
+    return node
+
+
+def record(out: "Tensor", name: str, *inputs: Sequence[Any]) -> "Tensor":
+    """Makes `out` the result of an op, if any input needs a gradient."""
+    if state.enabled and out.dtype.is_floating_point and tracks(*[entry[0] for entry in inputs]):
+        out._attach(make_node(name, out, inputs))
+    return out
+
+
+def record_many(outs: Sequence["Tensor"], name: str, *inputs: Sequence[Any]) -> None:
+    """For an op with several results. Rules get a list, with None for an unused result."""
+    node = make_node(name, None, inputs)
+    node._outputs = len(outs)
+    for position, out in enumerate(outs):
+        out._attach(node, position)
+
+
+def record_write(target: "Tensor", name: str, *inputs: Sequence[Any]) -> "Tensor":
+    """`record`, for an op that has changed `target`. It follows `target._before_write`."""
+    target._shared_counter()[0] += 1
+    if state.enabled and target.dtype.is_floating_point and tracks(*[e[0] for e in inputs]):
+        target._rewrite(make_node(name, target, inputs))
+    return target
+
+
+def identity(gradient: "Tensor") -> "Tensor":
+    return gradient
+
+
+def zero(gradient: "Tensor") -> "Tensor":
+    return gradient.new_zeros(gradient._shape)

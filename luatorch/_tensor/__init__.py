@@ -1,0 +1,16 @@
+"""The tensor that Python programs hold. Importing a family of ops adds them to it."""
+
+from luatorch._tensor import (  # noqa: F401
+    indexing,
+    interchange,
+    operators,
+    ordering,
+    pointwise,
+    printing,
+    products,
+    settings,
+)
+from luatorch._tensor.export import NAMESPACE
+from luatorch._tensor.tensor import Tensor
+
+__all__ = ["NAMESPACE", "Tensor"]

@@ -1,0 +1,103 @@
+"""Tensors as NumPy, DLPack, `pickle` and `copy` see them."""
+
+import copy
+import copyreg
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from luatorch._autograd.variable import Differentiable
+from luatorch._native.library import kernels
+from luatorch._tensor.export import function, method
+from luatorch._tensor.factories import from_numpy
+from luatorch._tensor.tensor import Tensor
+
+_OWN_STATE = frozenset(("dtype", "_scalar", *vars(Differentiable)))
+
+
+@method()
+def __array__(x: Tensor, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    values = x.numpy()
+    return values.astype(dtype or values.dtype, copy=bool(copy))
+
+
+@method()
+def __array_wrap__(x: Tensor, array: NDArray[Any], *context: Any) -> Tensor:
+    return Tensor._wrap(array)
+
+
+@method()
+def __dlpack__(x: Tensor, **options: Any) -> Any:
+    if x.requires_grad:
+        raise BufferError("Can't export tensors that require gradient, use tensor.detach()")
+    return x._array().__dlpack__(**options)
+
+
+@method()
+def __dlpack_device__(x: Tensor) -> tuple[int, int]:
+    return 1, 0  # the first CPU
+
+
+@function()
+def from_dlpack(ext_tensor: Any) -> Tensor:
+    """A tensor over the memory of any object that has `__dlpack__`."""
+    return from_numpy(np.from_dlpack(ext_tensor))
+
+
+def _attributes(x: Tensor) -> dict[str, Any]:
+    """What the user, or a subclass, has set on the tensor."""
+    return {name: value for name, value in vars(x).items() if name not in _OWN_STATE}
+
+
+@method()
+def __reduce_ex__(x: Tensor, protocol: int) -> tuple[Any, ...]:
+    """The stored state is a dict of plain values, with the elements row-major and little-endian."""
+    values = x._array()
+    state = {
+        "dtype": x.dtype._name,
+        "shape": x._shape,
+        "bytes": values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes(),
+        "requires_grad": x.requires_grad,
+        "attributes": _attributes(x),
+    }
+    return copyreg._reconstructor, (type(x), object, None), state  # type: ignore[attr-defined]
+
+
+@method()
+def __setstate__(x: Tensor, state: dict[str, Any]) -> None:
+    stored = np.frombuffer(state["bytes"], np.dtype(state["dtype"]).newbyteorder("<"))
+    values = Tensor._wrap(stored.reshape(state["shape"]))
+    x._swap_header(values)
+    x.dtype, x._scalar = values.dtype, values._scalar
+    x.requires_grad_(state["requires_grad"])
+    vars(x).update(state["attributes"])
+
+
+@method()
+def __copy__(x: Tensor) -> Any:
+    result = Tensor._make_subclass(type(x), x, x.requires_grad)
+    vars(result).update(_attributes(x))
+    return result
+
+
+@method()
+def __deepcopy__(x: Tensor, memo: dict[Any, Any]) -> Any:
+    """Tensors that share a storage share its copy."""
+    if not x.is_leaf:
+        raise RuntimeError(
+            "Only Tensors created explicitly by the user (graph leaves) support the deepcopy "
+            "protocol. Use detach() first."
+        )
+    result = memo[id(x)] = x._alias(type(x))
+    if (storage := x._storage) is not None:
+        key = ("storage", storage._address)
+        if key not in memo:
+            memo[key] = storage, Tensor._wrap(storage.numpy()).clone()
+        whole = memo[key][1]
+        kernels.set_storage(result, whole._header.storage, x.storage_offset(), x._sizes, x._strides)
+        result._counter = whole._shared_counter()
+    result.requires_grad_(x.requires_grad)
+    result._grad = copy.deepcopy(x._grad, memo)
+    vars(result).update(copy.deepcopy(_attributes(x), memo))
+    return result

@@ -1,0 +1,272 @@
+"""The Tensor class: its layout and its state. The op families add their methods to it."""
+
+import ctypes
+import functools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from luatorch._autograd.variable import Differentiable
+from luatorch._native.handles import TensorHandle
+from luatorch._native.library import kernels
+from luatorch._tensor import dtypes
+from luatorch._tensor.devices import CPU, Layout
+from luatorch._tensor.dtypes import DType
+from luatorch._tensor.shapes import Shape, Size, expanded_strides, wrap_dim
+
+_C_TYPES = {
+    dtype: np.ctypeslib.as_ctypes_type(dtype._numpy)
+    for dtype in dtypes.ALL
+    if dtype is not dtypes.float16
+}
+
+
+class Tensor(Differentiable, TensorHandle):
+    """A tensor in native memory, which Lua and NumPy can share.
+
+    `Tensor(2, 3)` is uninitialised and `Tensor([1, 2])` holds the numbers, in the default type.
+    """
+
+    __module__ = "luatorch"
+    __array_priority__ = 1000  # `array * tensor` is left to the tensor
+    __hash__ = object.__hash__
+
+    # The header may be one that Lua holds and resizes, so no size is cached. It cannot say that a
+    # tensor has no dimensions: such a tensor has the size [1] and this flag.
+    _scalar = False
+
+    device = CPU
+    layout = Layout.strided
+    is_cpu = True
+    is_cuda = is_sparse = is_meta = False
+
+    def __new__(cls, *arguments: Any, device: Any = None) -> Self:
+        return cls._construct(dtypes.get_default_dtype(), arguments, device)._alias(cls)
+
+    @staticmethod
+    def _blank(dtype: DType, scalar: bool = False) -> "Tensor":
+        """A tensor with no elements, for a kernel to resize."""
+        tensor = Tensor._own(kernels.object_new(Tensor._TAG, dtype._element.code))
+        tensor.dtype = dtype
+        if scalar:
+            tensor._scalar = True
+        return tensor
+
+    @staticmethod
+    def _allocate(shape: Shape, dtype: DType) -> "Tensor":
+        tensor = Tensor._blank(dtype, not shape)
+        kernels.resize(tensor, shape or (1,))
+        return tensor
+
+    @staticmethod
+    def _wrap(values: Any) -> "Tensor":
+        """A tensor over an array, or over a copy if kernels cannot use it where it lies."""
+        array = np.asarray(values)
+        dtype = dtypes.from_numpy_dtype(array.dtype)
+        tensor = Tensor._from_array(array)
+        tensor.dtype, tensor._scalar = dtype, array.ndim == 0
+        return tensor
+
+    @classmethod
+    def _make_subclass(cls, subclass: Any, data: "Tensor", requires_grad: bool = False) -> Any:
+        """A leaf of a subclass over the memory of `data`, as `nn.Parameter` needs."""
+        tensor = data._alias(subclass)
+        tensor._counter = data._shared_counter()
+        return tensor.requires_grad_(requires_grad)
+
+    def _alias(self, subclass: Any = None) -> Any:
+        """A new header on the same elements, which autograd does not connect with this one."""
+        alias = (subclass or Tensor)._new(self.dtype._element)
+        alias.dtype, alias._scalar = self.dtype, self._scalar
+        kernels.set(alias, self)
+        return alias
+
+    def _strided(self, shape: Shape, strides: Sequence[int] = (), shift: int = 0) -> "Tensor":
+        """Like `_alias`, in another layout. No strides mean contiguous ones."""
+        header, alias = self._header, Tensor._blank(self.dtype, not shape)
+        kernels.set_storage(alias, header.storage, header.offset + shift, shape or (1,), strides)
+        return alias
+
+    def _stretched(self, shape: Shape) -> "Tensor":
+        """This tensor, or an alias, broadcast to the shape."""
+        own = self._shape
+        if own == shape:
+            return self
+        return self._strided(shape, expanded_strides(own, self._steps, shape))
+
+    def _become(self, other: "Tensor") -> None:
+        """Views what `other` views. Lua sees the change, unless the element type differs."""
+        if self.dtype._element is other.dtype._element:
+            kernels.set(self, other)
+        else:
+            self._swap_header(other._alias())
+        self.dtype, self._scalar = other.dtype, other._scalar
+
+    def _swap_header(self, other: "Tensor") -> None:
+        for slot in ("_address", "_as_parameter_", "_header"):
+            mine = getattr(self, slot, None)
+            setattr(self, slot, getattr(other, slot))
+            setattr(other, slot, mine)
+
+    def _array(self) -> NDArray[Any]:
+        array = TensorHandle.numpy(self)
+        if self.dtype is dtypes.boolean:
+            array = array.view(np.bool_)
+        return array.reshape(self._shape) if self._scalar else array
+
+    @functools.cached_property
+    def dtype(self) -> DType:
+        """Booleans are bytes in the header, so their type is set here when they are made."""
+        dtype: DType = dtypes.BY_CODE[self._header.type]
+        return dtype
+
+    @property
+    def _shape(self) -> Shape:
+        header = self._header
+        sizes = tuple(header.size[: header.dims])
+        return () if self._scalar and sizes == (1,) else sizes or (0,)
+
+    @property
+    def _steps(self) -> Shape:
+        return () if self._scalar and not self._shape else self._strides or (1,)
+
+    @property
+    def shape(self) -> Size:
+        return Size(self._shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape) if self._scalar else self._header.dims or 1
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.numel() * self.dtype.itemsize
+
+    def dim(self) -> int:
+        return self.ndim
+
+    def numel(self) -> int:
+        return math.prod(self._shape)
+
+    ndimension, nelement = dim, numel
+
+    def size(self, dim: int | None = None) -> Any:
+        """All sizes, or the size of one dimension."""
+        return self.shape if dim is None else self._shape[self._existing(dim)]
+
+    def stride(self, dim: int | None = None) -> Any:
+        """The steps in the storage between neighbours, or the step along one dimension."""
+        return self._steps if dim is None else self._steps[self._existing(dim)]
+
+    def _existing(self, dim: int) -> int:
+        if not (count := self.ndim):
+            raise IndexError(f"Dimension specified as {dim} but tensor has no dimensions")
+        return wrap_dim(dim, count)
+
+    def storage_offset(self) -> int:
+        return int(self._header.offset)
+
+    def element_size(self) -> int:
+        return self.dtype.itemsize
+
+    def data_ptr(self) -> int:
+        return kernels.first_element(self) or 0
+
+    def is_contiguous(self, memory_format: Layout = Layout.contiguous_format) -> bool:
+        if memory_format is Layout.channels_last:
+            return self.ndim == 4 and self.permute(0, 2, 3, 1).is_contiguous()
+        return kernels.is_contiguous(self) or 0 in self._shape
+
+    def is_floating_point(self) -> bool:
+        return self.dtype.is_floating_point
+
+    def is_complex(self) -> bool:
+        return False
+
+    def item(self) -> Any:
+        """The only element, as a Python number."""
+        if (count := self.numel()) != 1:
+            raise RuntimeError(f"a Tensor with {count} elements cannot be converted to Scalar")
+        if self.dtype is dtypes.float16:
+            return self._array().item()
+        c_type: type[ctypes._SimpleCData[Any]] = _C_TYPES[self.dtype]
+        return c_type.from_address(kernels.first_element(self)).value
+
+    def tolist(self) -> Any:
+        """The elements as nested lists."""
+        return self._array().tolist()
+
+    def numpy(self, *, force: bool = False) -> NDArray[Any]:
+        """An array over the same memory."""
+        if not force and self._is_tracked():
+            raise RuntimeError(
+                "Can't call numpy() on Tensor that requires grad. "
+                "Use tensor.detach().numpy() instead."
+            )
+        return self._array()
+
+    def _number(self) -> Any:
+        if self.numel() != 1:
+            raise ValueError("only one element tensors can be converted to Python scalars")
+        return self.item()
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __int__(self) -> int:
+        return int(self._number())
+
+    def __index__(self) -> int:
+        if self.dtype.is_floating_point or self.numel() != 1:
+            raise TypeError("only integer tensors of a single element can be converted to an index")
+        return int(self.item())
+
+    def __bool__(self) -> bool:
+        if (count := self.numel()) != 1:
+            values = "more than one value" if count else "no values"
+            raise RuntimeError(f"Boolean value of Tensor with {values} is ambiguous")
+        return bool(self.item())
+
+    def __len__(self) -> int:
+        if not (shape := self._shape):
+            raise TypeError("len() of a 0-d tensor")
+        return shape[0]
+
+    def __iter__(self) -> Iterator["Tensor"]:
+        if not self._shape:
+            raise TypeError("iteration over a 0-d tensor")
+        if self._is_tracked():
+            return iter(self.unbind())
+        return (self.select(0, i) for i in range(len(self)))
+
+    def __format__(self, specification: str) -> str:
+        if self._shape:
+            return object.__format__(self, specification)
+        return format(self.item(), specification)
+
+    if TYPE_CHECKING:
+        # What the op families install.
+        T: "Tensor"
+        mT: "Tensor"
+
+        def __getattr__(self, name: str) -> Callable[..., "Tensor"]: ...
+        def __getitem__(self, key: Any) -> "Tensor": ...
+        def __setitem__(self, key: Any, value: Any) -> None: ...
+        def __eq__(self, other: Any) -> "Tensor": ...  # type: ignore[override]
+        def __ne__(self, other: Any) -> "Tensor": ...  # type: ignore[override]
+        def __neg__(self) -> "Tensor": ...
+        def __add__(self, other: Any) -> "Tensor": ...
+        @staticmethod
+        def _construct(dtype: DType, arguments: Sequence[Any], device: Any) -> Any: ...
+
+        __invert__ = __abs__ = __neg__
+        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
+        __floordiv__ = __mod__ = __pow__ = __rpow__ = __matmul__ = __add__
+        __and__ = __or__ = __xor__ = __lt__ = __le__ = __gt__ = __ge__ = __add__
