@@ -1,4 +1,4 @@
--- Settings of the `torch` package: the default tensor type and the threads.
+-- Settings of the `torch` package: the default tensor type, the threads and the C header.
 local native = require('luatorch.native')
 local support = require('luatorch.support')
 local raise = require('luatorch.errors').raise
@@ -25,6 +25,11 @@ end
 
 torch.getnumthreads = native.bind('thread_count')
 torch.getnumcores = native.bind('core_count')
+
+-- The folder of luatorch.h, for compiling C kernels.
+function torch.getincludedir()
+  return require('luatorch.host').import('bundled').include_folder()
+end
 
 -- Both are accepted for old scripts' sake. Tensor memory always drives the collector here, and
 -- errors need no handlers per thread.

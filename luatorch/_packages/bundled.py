@@ -1,8 +1,8 @@
-"""Lists the files of our own Lua packages."""
+"""Finds the files that we ship: the Lua packages and the C header."""
 
 import os
 
-from luatorch._files import LUA_FOLDER
+from luatorch._files import INCLUDE_FOLDER, LUA_FOLDER
 
 
 def modules_below(package: str) -> str:
@@ -17,4 +17,9 @@ def modules_below(package: str) -> str:
     )
 
 
-EXPORTS = {"modules_below": modules_below}
+def include_folder() -> str:
+    """The folder of luatorch.h."""
+    return INCLUDE_FOLDER
+
+
+EXPORTS = {"include_folder": include_folder, "modules_below": modules_below}

@@ -1,6 +1,7 @@
 // Elementary functions on vectors of float or double. Each reduces its argument to a short interval
 // and sums a Taylor series there, cut where the next term is below the rounding error.
-// Error bounds, tested in float: exp 1 ulp, log 1 ulp, tanh 3 ulp, sigmoid 3 ulp.
+// Error bounds: exp 1.1 ulp, log 1 ulp, tanh 3 ulp, sigmoid 3 ulp. A sigmoid that should be
+// subnormal may be 0. tests/kernels/test_simd_math.py checks them.
 #pragma once
 
 #include "core/simd.h"

@@ -106,8 +106,7 @@ void BatchNormalization_updateOutput(const Tensor& input, Tensor& output, const 
     const Statistics<T> statistics(shape.length, running_mean, running_var, save_mean, save_std,
                                    train, eps);
     const double count = double(shape.outer * shape.inner);
-    T *x = in.data<T>(), *y = result.data<T>();
-    simd::for_each_channel<T>(shape, kCost, [&](const Strip<T>& strip, int64_t c) {
+    const auto normalize = [&](const Strip<T>& strip, int64_t c, T* y, const T* x) {
       if (train) {
         const Moments<T> batch = moments(strip, x, count);
         for (int g = 0; g < strip.group_count(); ++g) {
@@ -119,7 +118,8 @@ void BatchNormalization_updateOutput(const Tensor& input, Tensor& output, const 
       const auto scale = strip.per_group(
           [&](int g) { return statistics.inverse(c + g) * gain.value_or(c + g, 1); });
       strip.each([=](auto at) { at.store(y, simd::fma(at.load(x) - mean, scale, offset)); });
-    });
+    };
+    simd::for_each_channel(shape, kCost, normalize, result.data<T>(), in.data<T>());
     result.finish();
   });
 }
@@ -145,8 +145,8 @@ void BatchNormalization_backward(const Tensor& input, const Tensor& grad_output,
     const Statistics<T> statistics(shape.length, running_mean, running_var, save_mean, save_std,
                                    train, eps);
     const double count = double(shape.outer * shape.inner);
-    T *x = in.data<T>(), *dy = grads.data<T>(), *dx = result.data<T>();
-    simd::for_each_channel<T>(shape, kCost, [&](const Strip<T>& strip, int64_t c) {
+    const auto differentiate = [&](const Strip<T>& strip, int64_t c, T* dx, const T* x,
+                                   const T* dy) {
       const auto mean = strip.per_group([&](int g) { return statistics.mean(c + g); });
       std::array<Totals<T>, 2> sums{};
       if (train || grad_gain || grad_shift) {
@@ -171,7 +171,9 @@ void BatchNormalization_backward(const Tensor& input, const Tensor& grad_output,
       strip.each([=](auto at) {
         at.store(dx, simd::fma(at.load(x) - mean, slope, at.load(dy) - average) * factor);
       });
-    });
+    };
+    simd::for_each_channel(shape, kCost, differentiate, result.data<T>(), in.data<T>(),
+                           grads.data<T>());
     result.finish();
   });
 }

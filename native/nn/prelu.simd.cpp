@@ -29,16 +29,16 @@ void rectify(const Tensor& input, const Tensor& source, Tensor& result, const Te
     const DenseResult dense(result, {&in, &from});
     const PerChannel<T> slopes(&weight, shape.length, "weight");
     T *x = in.data<T>(), *values = from.data<T>(), *y = dense.data<T>();
-    const auto apply = [=](const Strip<T>& strip, int64_t c) {
+    const auto apply = [&](const Strip<T>& strip, int64_t c, T* y, const T* x, const T* values) {
       strip.each([=, slope = strip.per_group([&](int g) { return slopes[c + g]; })](auto at) {
         at.store(y, at.load(x) > 0 ? at.load(values) : at.load(values) * slope);
       });
     };
     if (shape.length > 1) {
-      simd::for_each_channel<T>(shape, 1, apply);
+      simd::for_each_channel(shape, 1, apply, y, x, values);
     } else {
       parallel_for(in.numel(), kGrain, [&](int64_t begin, int64_t end) {
-        apply(Strip<T>::row(begin, end - begin), 0);
+        apply(Strip<T>::row(begin, end - begin), 0, y, x, values);
       });
     }
     dense.finish();
@@ -62,12 +62,12 @@ void PReLU_accGradParameters(const Tensor& input, const Tensor& grad_output,
     const Tensor in = input.contiguous(), grads = grad_output.contiguous();
     const Around shape = planes_of(in, planes);
     const PerChannel<T> grad_slopes(&grad_weight, shape.length, "gradWeight");
-    T *x = in.data<T>(), *dy = grads.data<T>();
-    simd::for_each_channel<T>(shape, 1, [&](const Strip<T>& strip, int64_t c) {
+    const auto add = [&](const Strip<T>& strip, int64_t c, T*, const T* x, const T* dy) {
       const auto total = strip.sum(
           [=](auto at) { return at.load(x) <= 0 ? at.load(x) * at.load(dy) : simd::Vec<T>{}; });
       for (int g = 0; g < strip.group_count(); ++g) grad_slopes[c + g] += T(scale * total[g]);
-    });
+    };
+    simd::for_each_channel<T>(shape, 1, add, nullptr, in.data<T>(), grads.data<T>());
   });
 }
 LT_THNN(PReLU_accGradParameters);

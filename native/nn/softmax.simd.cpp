@@ -44,9 +44,7 @@ void forward(Tensor& out, const Tensor& x, int64_t dim) {
     shape_like(out, in);
     if (in.numel() == 0) return;
     const DenseResult result(out, {&in});
-    simd::for_each_line<T>(shape, kCost, [y = result.data<T>(), x = in.data<T>()](auto line) {
-      normalize<Log>(line, y, x);
-    });
+    simd::for_each_line(shape, kCost, normalize<Log, T>, result.data<T>(), in.data<T>());
     result.finish();
   });
 }
@@ -63,9 +61,8 @@ void backward(Tensor& grad_x, const Tensor& grad_out, const Tensor& out, int64_t
     shape_like(grad_x, values);
     if (values.numel() == 0) return;
     const DenseResult result(grad_x, {&values, &grads});
-    T *dx = result.data<T>(), *dy = grads.data<T>(), *y = values.data<T>();
-    simd::for_each_line<T>(shape, Log ? kCost : 2,
-                           [=](auto line) { differentiate<Log>(line, dx, dy, y); });
+    simd::for_each_line(shape, Log ? kCost : 2, differentiate<Log, T>, result.data<T>(),
+                        grads.data<T>(), values.data<T>());
     result.finish();
   });
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <tuple>
 
 #include "core/simd.h"
 
@@ -20,7 +21,14 @@ struct Chunk {
   LT_INLINE void store(T* data, Vec<T> v) const {
     Full ? simd::store(data + offset, v) : store_part(data + offset, v, count);
   }
+  // `v`, with 0 in the lanes beyond the row.
+  LT_INLINE Vec<T> only(Vec<T> v) const {
+    if constexpr (Full) return v;
+    return first_lanes<T>(count) ? v : Vec<T>{};
+  }
 };
+
+constexpr int kAdditionsInT = 32;
 
 // One double for each lane of a Vec<T>.
 template <class T>
@@ -74,7 +82,7 @@ struct Strip {
   // they move to a double, so the rounding error does not grow with the size of the group.
   template <size_t N, class F>
   [[gnu::flatten]] std::array<Totals<T>, N> sums(F f) const {
-    constexpr int lanes = kLanes<T>, kAdditionsInT = 32;
+    constexpr int lanes = kLanes<T>;
     const Strip s = *this;
     std::array<Totals<T>, N> totals{};
     std::array<Vec<T>, N> recent{};
@@ -90,14 +98,19 @@ struct Strip {
       for (; i + 2 * lanes <= end; i += 2 * lanes) {
         const auto a = f(Chunk<T, true>{i, lanes}), b = f(Chunk<T, true>{i + lanes, lanes});
         for (size_t k = 0; k < N; ++k) recent[k] += a[k] + b[k];
-        if (++additions == kAdditionsInT) flush();
+        if (++additions >= kAdditionsInT) flush();
       }
-      for (; i < end; i += lanes) {
-        const int64_t count = std::min<int64_t>(lanes, end - i);
-        const auto a = f(Chunk<T, false>{i, count});
-        for (size_t k = 0; k < N; ++k) recent[k] += first_lanes<T>(count) ? a[k] : Vec<T>{};
-        if (++additions == kAdditionsInT) flush();
+      if (i + lanes <= end) {
+        const auto a = f(Chunk<T, true>{i, lanes});
+        for (size_t k = 0; k < N; ++k) recent[k] += a[k];
+        i += lanes;
       }
+      if (i < end) {
+        const Chunk<T, false> at{i, end - i};
+        const auto a = f(at);
+        for (size_t k = 0; k < N; ++k) recent[k] += at.only(a[k]);
+      }
+      if (++additions >= kAdditionsInT) flush();
     }
     flush();
     for (size_t k = 0; s.one_group && k < N; ++k) totals[k] = simd::sum(totals[k]) - Totals<T>{};
@@ -106,42 +119,119 @@ struct Strip {
 
   template <class F>
   Vec<T> sum(F f) const {
+    if (rows * row_length <= kAdditionsInT * kLanes<T>) {
+      Vec<T> total{};
+      each([&total, f](auto at) { total += at.only(f(at)); });
+      return one_group ? broadcast(simd::sum(total)) : total;
+    }
     return __builtin_convertvector(sums<1>([f](auto at) { return std::array{f(at)}; })[0], Vec<T>);
   }
 };
 
-inline int64_t vectors_for(int64_t count, int lanes) { return (count + lanes - 1) / lanes; }
+inline int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
-// Calls `body(strip)`, with threads, for the groups that run along the middle dimension.
-template <class T, class Body>
-void for_each_line(const Around& shape, int64_t cost, const Body& body) {
-  const int64_t per_block = vectors_for(shape.inner, kLanes<T>);
-  const int64_t size = shape.length * std::min<int64_t>(shape.inner, kLanes<T>);
-  parallel_for(shape.outer * per_block, grain_for(size * cost), [&](int64_t begin, int64_t end) {
-    for (int64_t s = begin; s < end; ++s) {
-      if (shape.inner == 1) {
-        body(Strip<T>::row(s * shape.length, shape.length));
-      } else {
-        const int64_t column = s % per_block * kLanes<T>;
-        const int64_t offset = s / per_block * shape.length * shape.inner + column;
-        body(Strip<T>::columns(offset, shape.length, shape.inner, shape.inner - column));
-      }
+// Runs a kernel on the columns of [block][row][column]. Walking down them in place would use a
+// sliver of each page and, at power-of-two widths, one set of the cache; so a tile of columns is
+// first copied, row by row, into strips that are contiguous.
+template <class T, class... In>
+class ColumnTiles {
+ public:
+  static constexpr int64_t kWidth = 256 / sizeof(T);
+
+  ColumnTiles(int64_t rows, int64_t columns)
+      : rows_(rows),
+        columns_(columns),
+        tile_size_(
+            checked_product(rows + 1, std::min(kWidth, divide_up(columns, kLanes<T>) * kLanes<T>))),
+        packed_(checked_product(tile_size_, 1 + sizeof...(In))) {}
+
+  // Calls `body(strip, column, out, in...)` for the tile at `first`. `out` may be null.
+  template <class Body>
+  void run(int64_t block, int64_t first, const Body& body, T* out, const In*... in) const {
+    const int64_t offset = block * rows_ * columns_ + first;
+    const int64_t width = std::min(kWidth, columns_ - first);
+    T* const result = packed_.data();
+    T* next = result;
+    const auto packed = [&](const T* from) {
+      return pack(next += tile_size_, from + offset, width);
+    };
+    const std::tuple sources{packed(in)...};
+    for (int64_t c = 0; c < width; c += kLanes<T>) {
+      const auto strip = Strip<T>::columns(c * (rows_ + 1), rows_, kLanes<T>, width - c);
+      std::apply([&](auto... from) { body(strip, first + c, out ? result : out, from...); },
+                 sources);
+    }
+    if (!out) return;
+    each_vector(width,
+                [=](auto at, int64_t place) { at.store(out + offset, load(result + place)); });
+  }
+
+ private:
+  const T* pack(T* to, const T* from, int64_t width) const {
+    each_vector(width, [=](auto at, int64_t place) { store(to + place, at.load(from)); });
+    return to;
+  }
+
+  // Calls `f(chunk, place)`, pairing the tile's vectors with their places in the strips. The spare
+  // row keeps the strips in different sets of the cache.
+  template <class F>
+  void each_vector(int64_t width, F f) const {
+    const int64_t rows = rows_, columns = columns_;
+    for (int64_t r = 0; r < rows; ++r) {
+      Strip<T>::row(r * columns, width).each([=](auto at) {
+        f(at, (at.offset - r * columns) * (rows + 1) + r * kLanes<T>);
+      });
+    }
+  }
+
+  int64_t rows_, columns_, tile_size_;
+  Scratch<T> packed_;
+};
+
+template <class T, class Body, class... In>
+void for_each_column(const Around& shape, int64_t cost, const Body& body, T* out, const In*... in) {
+  using Tiles = ColumnTiles<T, In...>;
+  const int64_t per_block = divide_up(shape.inner, Tiles::kWidth);
+  const int64_t grain = grain_for(shape.length * std::min(shape.inner, Tiles::kWidth) * cost);
+  parallel_for(shape.outer * per_block, grain, [&](int64_t begin, int64_t end) {
+    const Tiles tiles(shape.length, shape.inner);
+    for (int64_t t = begin; t < end; ++t) {
+      tiles.run(t / per_block, t % per_block * Tiles::kWidth, body, out, in...);
     }
   });
 }
 
-// Calls `body(strip, first)`, with threads, for the groups that share an index of the middle
-// dimension. `first` is that index for the strip's first group.
-template <class T, class Body>
-void for_each_channel(const Around& shape, int64_t cost, const Body& body) {
-  const int width = shape.inner == 1 ? kLanes<T> : 1;
-  const int64_t grain = grain_for(shape.outer * shape.inner * width * cost);
-  const int64_t step = shape.length * shape.inner;
-  parallel_for(vectors_for(shape.length, width), grain, [&](int64_t begin, int64_t end) {
-    for (int64_t c = begin * width; c < end * width; c += width) {
-      body(shape.inner == 1 ? Strip<T>::columns(c, shape.outer, step, shape.length - c)
-                            : Strip<T>{c * shape.inner, shape.outer, step, shape.inner, true},
-           c);
+// Calls `body(strip, out, in...)`, with threads, for the groups that run along the middle
+// dimension. The pointers that it gets may be those of copies. It must write all of its strip of
+// `out`.
+template <class T, class Body, class... In>
+void for_each_line(const Around& shape, int64_t cost, const Body& body, T* out, const In*... in) {
+  if (shape.inner > 1) {
+    const auto on_columns = [&](const Strip<T>& strip, int64_t, auto... data) {
+      body(strip, data...);
+    };
+    return for_each_column(shape, cost, on_columns, out, in...);
+  }
+  parallel_for(shape.outer, grain_for(shape.length * cost), [&](int64_t begin, int64_t end) {
+    for (int64_t r = begin; r < end; ++r) {
+      body(Strip<T>::row(r * shape.length, shape.length), out, in...);
+    }
+  });
+}
+
+// The same as `body(strip, first, out, in...)`, for the groups that share an index of the middle
+// dimension. `first` is that index for the strip's first group. `out` may be null.
+template <class T, class Body, class... In>
+void for_each_channel(Around shape, int64_t cost, const Body& body, T* out, const In*... in) {
+  if (shape.inner == 1) {
+    shape.inner = std::exchange(shape.length, std::exchange(shape.outer, 1));
+    return for_each_column(shape, cost, body, out, in...);
+  }
+  const int64_t grain = grain_for(shape.outer * shape.inner * cost);
+  parallel_for(shape.length, grain, [&](int64_t begin, int64_t end) {
+    for (int64_t c = begin; c < end; ++c) {
+      const int64_t step = shape.length * shape.inner;
+      body(Strip<T>{c * shape.inner, shape.outer, step, shape.inner, true}, c, out, in...);
     }
   });
 }

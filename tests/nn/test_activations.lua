@@ -115,3 +115,7 @@ check.own('bad arguments are named', function()
   check.fails('in-place flag must be boolean', nn.ReLU, 1)
   check.fails('max_value must be larger', nn.HardTanh, 1, 1)
 end)
+
+for _, input in ipairs({ '2x5', '3x2x5' }) do
+  layers.check('nn.CReLU(2)', input, { skip = { 'strided' } }) -- which Torch7 refuses
+end

@@ -3,7 +3,7 @@ local check = require('check')
 local layers = require('layers')
 
 for constructor, input in pairs({
-  ['nn.BatchNormalization(19)'] = '5x19',
+  ['nn.BatchNormalization(75)'] = '5x75',
   ['nn.BatchNormalization(3, 0.1, 0.5, false)'] = '70x3',
   ['nn.SpatialBatchNormalization(3)'] = '4x3x5x7',
   ['nn.SpatialBatchNormalization(11)'] = '6x11x1x1',

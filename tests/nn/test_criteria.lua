@@ -205,3 +205,13 @@ check.own('bad targets are named', function()
   fails('between 0~1, but got 1.5', nn.BCECriterion(), T({ 0.5, 1.5 }), T({ 1, 1 }))
   fails('a table of two tensors', nn.MarginRankingCriterion(), scores, 1)
 end)
+
+-- Torch7 has this class in nngraph.
+check.own('a criterion as a module scales its gradient, and gives none to the target', function()
+  local module, pair = nn.ModuleFromCriterion(nn.MSECriterion()), { T({ 1, 2 }), T({ 0, 0 }) }
+  check.equal(module:forward(pair), { 2.5 })
+  check.equal(module:backward(pair, T({ 3 })), { { 3, 6 }, { 0, 0 } })
+  module, pair = nn.ModuleFromCriterion(nn.ClassNLLCriterion()), { T({ { 1, 2 } }), Long({ 2 }) }
+  check.equal(module:clearState():forward(pair), { -2 })
+  check.equal(module:backward(pair, T({ 3 })), { { { 0, -3 } }, Long({ 0 }) })
+end)
