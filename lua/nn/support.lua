@@ -1,5 +1,8 @@
 -- What several layers have in common.
-local expected = require('nn.failure').expected
+local failure = require('nn.failure')
+local raise = require('luatorch.errors').raise
+
+local expected = failure.expected
 
 local support = {}
 
@@ -95,9 +98,11 @@ end
 -- Requires a vector of `size` elements (of any size if nil), or a batch of them.
 function support.require_features(module, input, size)
   local dims = torch.isTensor(input) and input:dim()
-  if dims ~= 1 and dims ~= 2 or size and input:size(dims) ~= size then
-    size = size or 'n'
-    expected(module, input, 'a vector of size %s or a batch x %s matrix', size, size)
+  if dims ~= 1 and dims ~= 2 then
+    expected(module, input, 'a vector or a matrix')
+  elseif size and input:size(dims) ~= size then
+    local message = '%s: size mismatch, expected a vector of size %d or a batch x %d matrix, got %s'
+    raise(message, torch.type(module), size, size, failure.describe(input))
   end
 end
 

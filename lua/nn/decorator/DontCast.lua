@@ -1,6 +1,6 @@
 -- nn.DontCast(module [, castin, castout, moduleType])
 -- Keeps a module's type when the network's changes. `castin` converts the input to the module's
--- type, and `castout` converts its output to the network's.
+-- type, and `castout`, by default the same, converts its output to the network's.
 require('nn.Decorator')
 local nested = require('nn.nested')
 local raise = require('luatorch.errors').raise
@@ -9,6 +9,9 @@ local DontCast, parent = torch.class('nn.DontCast', 'nn.Decorator')
 
 function DontCast:__init(module, castin, castout, moduleType)
   parent.__init(self, module)
+  if castout == nil then
+    castout = castin
+  end
   self.castin, self.castout, self.moduleType = castin, castout, moduleType
   if (castin or castout) and not moduleType then
     self.moduleType = torch.isTensor(module.output) and torch.type(module.output)

@@ -24,6 +24,18 @@ local function flatten(list, value)
   return positions
 end
 
+local function unchanged(list, positions, value)
+  if type(positions) ~= 'table' or type(value) ~= 'table' then
+    return type(positions) == 'number' and rawequal(list[positions], value)
+  end
+  for i = 1, math.max(#positions, #value) do
+    if not unchanged(list, positions[i], value[i]) then
+      return false
+    end
+  end
+  return true
+end
+
 local function nest(list, positions)
   if type(positions) ~= 'table' then
     return list[positions]
@@ -39,9 +51,11 @@ function FlattenTable:updateOutput(input)
   if type(input) ~= 'table' then
     expected(self, input, 'a table')
   end
-  local list = {}
-  self.input_map, self.output = flatten(list, input), list
-  return list
+  if not unchanged(self.output, self.input_map, input) then
+    self.output = {}
+    self.input_map = flatten(self.output, input)
+  end
+  return self.output
 end
 
 function FlattenTable:updateGradInput(_, gradOutput)
