@@ -219,7 +219,13 @@ function class.define(name, parent_name, module)
   return metatable, metatables[parent_name]
 end
 
--- `wanted` is a class, its constructor table, or a pattern that must match a whole class name.
+-- Plain text must be the whole name, and a pattern may match any part of it.
+local function name_matches(name, pattern)
+  local found = name:match(pattern)
+  return name == pattern or found ~= nil and found ~= pattern
+end
+
+-- `wanted` is a class, its constructor table, its name or a pattern for that.
 function class.isTypeOf(object, wanted)
   local pattern = type(wanted) == 'string'
   if not pattern then
@@ -230,10 +236,7 @@ function class.isTypeOf(object, wanted)
   end
   local metatable = getmetatable(object)
   while names[metatable] do
-    local name = names[metatable]
-    if
-      rawequal(metatable, wanted) or pattern and (name == wanted or name:match(wanted) == name)
-    then
+    if rawequal(metatable, wanted) or pattern and name_matches(names[metatable], wanted) then
       return true
     end
     metatable = metatable_of(metatable)

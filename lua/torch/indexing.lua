@@ -202,9 +202,10 @@ function indexing.install(metatable, kind)
 end
 
 function indexing.select(x, d, index)
-  local view = kinds[getmetatable(x)].new()
-  select_into(view, x, d - 1, index - 1)
-  return header_of(x).nDimension == 1 and view[1] or view
+  local view, is_vector = kinds[getmetatable(x)].new(), header_of(x).nDimension == 1
+  -- Torch7 ignores the dimension for a vector, and scripts rely on it.
+  select_into(view, x, is_vector and 0 or d - 1, index - 1)
+  return is_vector and view[1] or view
 end
 
 function indexing.squeeze(out, x, d)

@@ -33,7 +33,10 @@ end
 
 -- Both are accepted for old scripts' sake. Tensor memory always drives the collector here, and
 -- errors need no handlers per thread.
-function torch.setheaptracking() end
+function torch.setheaptracking(enabled)
+  torch._heaptracking = enabled and true or false
+end
 function torch.updateerrorhandlers() end
 
+torch.setheaptracking(true)
 torch.setdefaulttensortype('torch.DoubleTensor')

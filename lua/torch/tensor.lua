@@ -9,6 +9,7 @@ for _, element in ipairs(handles.ELEMENTS) do
   local metatable, kind = support.define('Tensor', element, construct.constructor)
   -- The versions of torch.add, torch.sum and so on for this type.
   metatable.torch = {}
+  metatable.isTensor = torch.isTensor
   indexing.install(metatable, kind)
   install_operators(metatable, kind)
 

@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from luatorch._lua.errors import PlainError
 from luatorch._lua.wrappers import wrapper_source
 from luatorch._native.elements import ALL, ElementType
 from luatorch._native.handles import StorageHandle, TensorHandle
-from luatorch._native.library import KernelError
+from luatorch._native.library import KernelError, kernels
 from luatorch._ops import TABLES
 from luatorch._ops.declare import Op
 from luatorch._ops.forms import Form, Parameter, Style
@@ -56,6 +57,13 @@ def _parameter_names(function: Callable[..., Any]) -> frozenset[str]:
     return frozenset(inspect.signature(function).parameters)
 
 
+def _follow_layout(result: Any, array: NDArray[Any]) -> None:
+    """A contiguous result of the right size turns column-major with its values, as in Torch7."""
+    fits = array.ndim == 2 and array.flags.f_contiguous and result._sizes == array.shape
+    if fits and not array.flags.c_contiguous and kernels.is_contiguous(result):
+        kernels.resize_strided(result, array.shape, (1, len(array)))
+
+
 def _run_implementation(op: Op, form: Form, values: tuple[Any, ...]) -> Any:
     assert op.implementation
     wanted = _parameter_names(op.implementation)
@@ -68,7 +76,10 @@ def _run_implementation(op: Op, form: Form, values: tuple[Any, ...]) -> Any:
         return float(returned) if type(returned) in (int, np.int64) else returned
     results = [value for parameter, value in pairs if parameter.role]
     arrays = returned if isinstance(returned, tuple) else (returned,)
+    inputs = {getattr(value, "_address", None) for parameter, value in pairs if not parameter.role}
     for result, array in zip(results, arrays, strict=True):
+        if result._address not in inputs:
+            _follow_layout(result, np.asarray(array))
         result._assign(np.asarray(array))
     return None
 

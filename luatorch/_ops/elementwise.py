@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from luatorch._native.elements import FLOATS, INT, LONG
+from luatorch._native.elements import ALL, FLOATS, INT, LONG
 from luatorch._ops import gradients
 from luatorch._ops.declare import Operands, OpTable, Python
 from luatorch._ops.gradients import flat, same
@@ -49,7 +49,7 @@ def _python(
 
 
 ops.declare("zero", "Sets every element to 0.", "(!x) -> fill(x, 0)")
-ops.declare("fill", "Sets every element to `value`.", "(!x, value: real) -> fill")
+ops.declare("fill", "Sets every element to `value`.", "(!x, value: real) -> fill", types=ALL)
 ops.declare(
     "add",
     "x + value, or x + scale * y.",
