@@ -11,7 +11,7 @@ namespace {
 template <class T>
 std::pair<T, T> bounds_of(const T* values, int64_t count, T low, T high) {
   if (low != high) return {low, high};
-  low = high = values[0];
+  low = high = count ? values[0] : 0;
   for (int64_t i = 0; i < count; ++i) {
     if (std::isnan(values[i])) return {values[i], values[i]};
     low = std::min(low, values[i]);
@@ -34,10 +34,10 @@ void count_into(int64_t* counts, int64_t bins, const T* values, int64_t length, 
 void histogram(Tensor& out, const Tensor& source, int64_t bins, double from, double to,
                bool by_row) {
   require(bins > 0, "the number of bins must be positive, got ", bins);
-  require(source.numel() > 0, "tensor must have one dimension, got an empty one");
+  require(source.numel() > 0 || from != to, "tensor must have one dimension, got an empty one");
   require(!by_row || source.dim() == 2, "invalid dimension: expected a matrix, got size ", source);
   const Tensor x = source.contiguous();
-  const int64_t rows = by_row ? x.size[0] : 1, length = x.numel() / rows;
+  const int64_t rows = by_row ? x.size[0] : 1, length = by_row ? x.size[1] : x.numel();
   const Tensor counts(LT_LONG, by_row ? Shape{rows, bins} : Shape{bins});
   fill(counts, 0);
   with_float(x.type, [&](auto zero) {

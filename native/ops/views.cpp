@@ -97,7 +97,10 @@ void unfold(Tensor& out, const Tensor& x, int64_t d, int64_t count, int64_t step
 }
 LT_KERNEL(unfold);
 
-void view(Tensor& out, const Tensor& x, const Shape& sizes) { out.set(x.view(sizes)); }
+void view(Tensor& out, const Tensor& x, const Shape& sizes) {
+  require(x.dim() > 0 || sizes.dim() == 0, "Wrong size for view of an empty tensor: ", sizes);
+  out.set(x.view(sizes));
+}
 LT_KERNEL(view);
 
 void view_as(Tensor& out, const Tensor& x, const Tensor& like) { out.set(x.view(like.shape())); }

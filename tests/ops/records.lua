@@ -357,4 +357,14 @@ add('Storage.free', {
   observe = receiver,
 })
 
+for names, reason in pairs({
+  ['match qr sub free'] = 'Torch7 crashes',
+  ['repeatTensor resize cdata data'] = 'Torch7 gives uninitialised memory',
+  ['expandAs viewAs'] = 'Torch7 refuses, and we give an empty tensor',
+}) do
+  for name in names:gmatch('%S+') do
+    records[name].differs = { empty = reason }
+  end
+end
+
 return records

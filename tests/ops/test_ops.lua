@@ -138,8 +138,18 @@ local function expected_arguments(callee)
   return tostring(problem):match('expected arguments: ([^\n]*)')
 end
 
+-- What each sample gives when all its tensors are empty.
+local function outcomes_when_empty(op)
+  return map(op.record, function(sample)
+    return op:try(map(op:build(sample), on_tensors(new_like))) or 'fails'
+  end)
+end
+
 local function check_against_torch7(name)
   local record = records[name]
+  if not (record.differs or {}).empty and op_of(name, 'Double') then
+    check.recorded(outcomes_when_empty(op_of(name, 'Double')))
+  end
   for _, sample in ipairs(record) do
     local exact, single, variants = {}, {}, nil
     each_op(name, function(op)
