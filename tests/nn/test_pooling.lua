@@ -6,6 +6,7 @@ local NAN, INF = 0 / 0, math.huge
 
 for _, case in ipairs({
   { 'nn.SpatialMaxPooling(2, 2)', '2x3x9x37' },
+  { 'nn.SpatialMaxPooling(2, 2)', '2x3x4x6' },
   { 'nn.SpatialMaxPooling(3, 3, 2, 2, 1, 1)', '3x8x41' },
   { 'nn.SpatialMaxPooling(3, 2, 2, 3, 1):ceil()', '2x2x7x10' },
   { 'nn.SpatialMaxPooling(3, 3, 2, 2):ceil()', '2x2x2' },
@@ -125,7 +126,8 @@ check.own('every vector path of max pooling agrees with the definition', functio
         and nn.SpatialDilatedMaxPooling(k, torch.random(3), d, 1, torch.random(0, k / 2), 0, 2, 1)
       or trial % 3 == 1 and nn.SpatialDilatedMaxPooling(3, 3, 2, 2, k % 2, d % 2)
       or nn.SpatialDilatedMaxPooling(2, 2, 2, 2, k % 2, d % 2)
-    local input = torch.randn(2, torch.random(3, 6), torch.random(7, 70)):mul(2):round()
+    local input =
+      torch.randn(2, torch.random(3, 6), torch.random(7, trial % 7 < 2 and 9 or 70)):mul(2):round()
     input:maskedFill(input:eq(3), NAN)
     layer.ceil_mode = trial % 5 < 2
     if trial % 2 == 0 then
@@ -210,6 +212,10 @@ check.own('stored indices are checked', function()
     end
     check.fails('forward pass', layer.backward, layer:clearState(), input, gradOutput)
   end
+  local temporal = nn.TemporalMaxPooling(2)
+  temporal:forward(input[1])
+  temporal.indices:fill(2)
+  check.fails('invalid max index', temporal.backward, temporal, input[1], temporal.output)
   local pooling = nn.SpatialMaxPooling(2, 2)
   local unpooling, pooled = nn.SpatialMaxUnpooling(pooling), pooling:forward(input)
   check.fails('stored indices of size', unpooling.forward, unpooling, input)

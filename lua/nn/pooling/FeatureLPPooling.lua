@@ -18,9 +18,14 @@ function FeatureLPPooling:__init(width, stride, power, batch_mode)
   self.batch_mode = batch_mode
 end
 
+-- `batch_mode` is a boolean, or 0 or 1.
+local function feature_dim(self)
+  return self.batch_mode and self.batch_mode ~= 0 and 2 or 1
+end
+
 -- A view of a tensor like the input whose first dimension runs through a window.
 local function windows(self, tensor)
-  local dim = self.batch_mode and 2 or 1
+  local dim = feature_dim(self)
   local fits = torch.isTensor(tensor) and tensor:dim() >= dim and tensor:dim() <= dim + 2
   if not fits or tensor:size(dim) < self.width then
     local wanted = '%d to %d dimensions, with at least %d features in dimension %d'
@@ -57,12 +62,6 @@ function FeatureLPPooling:updateGradInput(input, gradOutput)
 end
 
 function FeatureLPPooling:__tostring__()
-  local mode = self.batch_mode and ', batch' or ''
-  return ('%s(w%d, s%d, power %g%s)'):format(
-    torch.type(self),
-    self.width,
-    self.stride,
-    self.power,
-    mode
-  )
+  local form, batch = '%s(w%d s%d power %g batch %d)', feature_dim(self) - 1
+  return form:format(torch.type(self), self.width, self.stride, self.power, batch)
 end

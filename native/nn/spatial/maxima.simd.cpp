@@ -9,7 +9,7 @@ namespace {
 using simd::Mask;
 using simd::Vec;
 
-constexpr int kAnyStride = 0, kAnyKernel = 0;
+constexpr int kAnyStride = 0;
 
 // x86 shuffles are cheap only within blocks of this many lanes.
 template <class T>
@@ -19,8 +19,8 @@ constexpr int kBlock = 16 / sizeof(T);
 // of input, and half from the second.
 template <class T>
 constexpr int window_in_lane(int lane, int lanes) {
-  constexpr int half = kBlock<T> / 2;
-  return lane / kBlock<T> * half + lane % half + (lane % kBlock<T> < half ? 0 : lanes / 2);
+  const int block = std::min(kBlock<T>, lanes), half = block / 2;
+  return lane / block * half + lane % half + (lane % block < half ? 0 : lanes / 2);
 }
 
 // Where that window's tap is in the two vectors. The second is read one element early, so that
@@ -38,10 +38,37 @@ constexpr int lane_of_window(int window, int lanes) {
   return lane;
 }
 
+// Alternate lanes of two vectors, from their first or second halves.
+template <int Half>
+constexpr int interleaved(int lane, int lanes) {
+  return Half * lanes / 2 + lane / 2 + lane % 2 * lanes;
+}
+
 template <int (*Pick)(int, int), class V, int... Lane>
 LT_INLINE V shuffle(V a, V b, std::integer_sequence<int, Lane...>) {
   return __builtin_shufflevector(a, b, Pick(Lane, sizeof...(Lane))...);
 }
+
+// The windows along an axis that the edges do not cut.
+struct Whole {
+  Whole() = default;
+  explicit Whole(const Regions::Axis& axis) {
+    const auto is_whole = [&](const Span& span) { return span.count == axis.kernel; };
+    const auto first = std::find_if(axis.spans.begin(), axis.spans.end(), is_whole);
+    begin = first - axis.spans.begin();
+    end = std::find_if_not(first, axis.spans.end(), is_whole) - axis.spans.begin();
+  }
+
+  // Calls `visit(i)` with the first window of each run of Lanes. The last run overlaps the one
+  // before.
+  template <int Lanes, class Visit>
+  LT_INLINE void for_each_run(const Visit& visit) const {
+    for (int64_t i = begin; i < end - Lanes; i += Lanes) visit(i);
+    visit(end - Lanes);
+  }
+
+  int64_t begin = 0, end = 0;
+};
 
 template <class T, Rules kRules>
 struct Search {
@@ -53,7 +80,7 @@ struct Search {
   // One output row: its input plane, its two outer spans and its results.
   struct Row {
     const T* plane;
-    Span z, y;
+    const Span &z, &y;
     T* values;
     int64_t* indices;
   };
@@ -64,8 +91,7 @@ struct Search {
     return (row.z.first * regions.input.axis[1] + row.y.first) * regions.input.axis[2] + x.first;
   }
 
-  [[gnu::noinline]] static void one_by_one(const Regions& regions, const Row& row, int64_t begin,
-                                           int64_t end) {
+  static void one_by_one(const Regions& regions, const Row& row, int64_t begin, int64_t end) {
     const Regions::Axis& axis = regions.axes[2];
     for (int64_t i = begin; i < end; ++i) {
       const Span x = axis.spans[i];
@@ -84,136 +110,171 @@ struct Search {
     }
   }
 
+  // The best so far of Lanes neighbouring windows. Places are those of the first window's taps.
   template <int Lanes, int Stride>
-  LT_INLINE static Vec<T, Lanes> load_taps(const T* first, int64_t stride) {
-    Vec<T, Lanes> low, high;
-    if constexpr (Stride == kAnyStride) {
-      for (int lane = 0; lane < Lanes; ++lane) high[lane] = first[lane * stride];
-      return high;
-    }
-    std::memcpy(&low, first, sizeof low);
-    if constexpr (Stride == 1) return low;
-    std::memcpy(&high, first + Lanes - 1, sizeof high);
-    return shuffle<tap_in_pair<T>>(low, high, std::make_integer_sequence<int, Lanes>{});
-  }
-
-  // Windows i to i + Lanes, all whole along the row, of which the first starts at column `first`.
-  // A fixed Kernel means that many adjacent rows and columns.
-  template <int Lanes, int Stride, int Kernel>
-  LT_INLINE static void side_by_side(const Regions& regions, const Row& row, int64_t i,
-                                     int64_t first, int64_t width) {
+  struct Run {
     using V = Vec<T, Lanes>;
-    using Place = simd::Element<Mask<V>>;
-    const Regions::Axis& axis = regions.axes[2];
-    const int64_t stride = Stride == kAnyStride ? axis.stride : Stride;
-    V best = kLeast - V{};
-    Mask<V> where = Mask<V>{} + static_cast<Place>(unbeaten(regions, row, {0, first, 1, 1}));
-    const auto challenge = [&](int64_t at, Mask<V> place) {
-      const V value = load_taps<Lanes, Stride>(row.plane + at, stride);
-      const Mask<V> wins = kNanWins ? (value > best) | (value != value) : value > best;
+    using Places = Mask<V>;
+    using Place = simd::Element<Places>;
+    static constexpr auto kEachLane = std::make_integer_sequence<int, Lanes>{};
+
+    LT_INLINE static Places places(int64_t place) { return Places{} + static_cast<Place>(place); }
+
+    LT_INLINE V load(const T* first) const {
+      V low, high;
+      if constexpr (Stride == kAnyStride) {
+        for (int lane = 0; lane < Lanes; ++lane) high[lane] = first[lane * stride];
+        return high;
+      }
+      std::memcpy(&low, first, sizeof low);
+      if constexpr (Stride == 1) return low;
+      std::memcpy(&high, first + Lanes - 1, sizeof high);
+      return shuffle<tap_in_pair<T>>(low, high, kEachLane);
+    }
+
+    LT_INLINE void challenge(const T* first, Places place) {
+      const V value = load(first);
+      const Places wins = kNanWins ? (value > best) | (value != value) : value > best;
       where = wins ? place : where;
       best = kNanWins ? (wins ? value : best) : simd::max(value, best);
-    };
-    if constexpr (Kernel == kAnyKernel) {
-      regions.for_each_row(row.z, row.y, [&](int64_t start) {
-        for (int64_t k = 0, at = start + first; k < axis.kernel; ++k, at += axis.dilation) {
-          challenge(at, Mask<V>{} + static_cast<Place>(at));
-        }
-      });
-    } else {
-      const int64_t corner = row.y.first * width + first;
-      const Mask<V> corners = Mask<V>{} + static_cast<Place>(corner);
-#pragma GCC unroll 9
-      for (int k = 0; k < Kernel * Kernel; ++k) {
-        const int64_t offset = k / Kernel * width + k % Kernel;
-        challenge(corner + offset, corners + static_cast<Place>(offset));
+    }
+
+    LT_INLINE void store(T* values, int64_t* indices) {
+      if constexpr (Stride == 2) {
+        best = shuffle<lane_of_window<T>>(best, best, kEachLane);
+        where = shuffle<lane_of_window<T>>(where, where, kEachLane);
+      }
+      std::memcpy(values, &best, sizeof best);
+      Places shifts;
+      for (int lane = 0; lane < Lanes; ++lane) shifts[lane] = lane * (Stride ? Stride : stride);
+      where += (shifts & (where >= 0)) + static_cast<Place>(kBase);
+      if constexpr (sizeof(Place) == sizeof(int64_t)) {
+        std::memcpy(indices, &where, sizeof where);
+      } else {
+        // Widened by hand: GCC takes a conversion to twice the register's size through memory.
+        const Places signs = kBase ? Places{} : where < 0;
+        const Places low = shuffle<interleaved<0>>(where, signs, kEachLane);
+        const Places high = shuffle<interleaved<1>>(where, signs, kEachLane);
+        std::memcpy(indices, &low, sizeof low);
+        std::memcpy(indices + Lanes / 2, &high, sizeof high);
       }
     }
-    if constexpr (Stride == 2) {
-      constexpr auto lanes = std::make_integer_sequence<int, Lanes>{};
-      best = shuffle<lane_of_window<T>>(best, best, lanes);
-      where = shuffle<lane_of_window<T>>(where, where, lanes);
-    }
-    Mask<V> shifts;
-    for (int lane = 0; lane < Lanes; ++lane) shifts[lane] = lane * stride + kBase;
-    where = where < 0 ? where + static_cast<Place>(kBase) : where + shifts;
-    const auto wide = __builtin_convertvector(where, Vec<int64_t, Lanes>);
-    std::memcpy(row.values + i, &best, sizeof best);
-    std::memcpy(row.indices + i, &wide, sizeof wide);
-  }
+
+    int64_t stride;
+    Places where;
+    V best = kLeast - V{};
+  };
 
   struct Job {
     const Regions& regions;
     const T* input;
     T* values;
     int64_t* indices;
-    int64_t whole_begin, whole_end;  // the windows of a row that the edges do not cut
+    Whole columns = {}, square_rows = {};
+    // These search the whole columns of one row, and the whole columns of some planes' square_rows.
+    void (*any_windows)(const Regions&, const Row&, Whole) = nullptr;
+    void (*square_windows)(const Job&, int64_t begin, int64_t end) = nullptr;
   };
 
-  // Planes [begin, end). With one lane, every window goes alone.
-  template <int Lanes, int Stride, int Kernel>
-  static void search(const Job& shared, int64_t begin, int64_t end) {
-    const Job job = shared;
+  template <int Lanes, int Stride>
+  static void search_row(const Regions& regions, const Row& row, Whole columns) {
+    const Regions::Axis& x = regions.axes[2];
+    const int64_t kernel = x.kernel, dilation = x.dilation;
+    columns.for_each_run<Lanes>([&](int64_t i) {
+      using Windows = Run<Lanes, Stride>;
+      const int64_t first = x.spans[i].first;
+      Windows run{x.stride, Windows::places(unbeaten(regions, row, x.spans[i]))};
+      regions.for_each_row(row.z, row.y, [&](int64_t start) {
+        for (int64_t k = 0, at = start + first; k < kernel; ++k, at += dilation) {
+          run.challenge(row.plane + at, Windows::places(at));
+        }
+      });
+      run.store(row.values + i, row.indices + i);
+    });
+  }
+
+  // Kernel x Kernel windows at stride 2 on images, which is what most networks have.
+  template <int Lanes, int Kernel>
+  static void search_squares(const Job& job, int64_t begin, int64_t end) {
+    using Windows = Run<Lanes, 2>;
     const Regions& regions = job.regions;
-    const int64_t columns = regions.output.axis[2], width = regions.input.axis[2];
-    const int64_t stride = regions.axes[2].stride, origin = regions.axes[2].spans[0].origin;
-    for (int64_t p = begin, done = begin * regions.output.area; p < end; ++p) {
+    const Whole columns = job.columns, rows = job.square_rows;
+    const int64_t width = regions.input.axis[2], pooled_width = regions.output.axis[2];
+    const int64_t top = regions.axes[1].spans[rows.begin].first * width;
+    const int64_t left = regions.axes[2].spans[0].origin;
+    for (int64_t p = begin; p < end; ++p) {
       const T* const plane = job.input + p * regions.input.area;
-      for (const Span& z : regions.axes[0].spans) {
-        for (const Span& y : regions.axes[1].spans) {
-          const auto row = [&] { return Row{plane, z, y, job.values + done, job.indices + done}; };
-          if constexpr (Lanes == 1) {
-            one_by_one(regions, row(), 0, columns);
-          } else {
-            if (job.whole_begin > 0) one_by_one(regions, row(), 0, job.whole_begin);
-            for (int64_t next = job.whole_begin; next < job.whole_end; next += Lanes) {
-              const int64_t i = std::min(next, job.whole_end - Lanes);  // the last run overlaps
-              const int64_t first = origin + i * stride;
-              if (Kernel != kAnyKernel && y.count == Kernel) {
-                side_by_side<Lanes, Stride, Kernel>(regions, row(), i, first, width);
-              } else {
-                side_by_side<Lanes, Stride, kAnyKernel>(regions, row(), i, first, width);
-              }
-            }
-            if (job.whole_end < columns) one_by_one(regions, row(), job.whole_end, columns);
+      const int64_t done = p * regions.output.area + rows.begin * pooled_width;
+      T* values = job.values + done;
+      int64_t* indices = job.indices + done;
+      for (int64_t y = rows.begin, start = top + left; y < rows.end; ++y, start += 2 * width) {
+        columns.for_each_run<Lanes>([&](int64_t i) __attribute__((always_inline)) {
+          const int64_t corner = start + 2 * i;
+          const auto corners = Windows::places(corner);
+          Windows run{2, kNanWins ? corners : Windows::places(-1)};
+#pragma GCC unroll 9
+          for (int k = 0; k < Kernel * Kernel; ++k) {
+            const int64_t offset = k / Kernel * width + k % Kernel;
+            run.challenge(plane + corner + offset, corners + Windows::places(offset));
           }
-          done += columns;
+          run.store(values + i, indices + i);
+        });
+        values += pooled_width;
+        indices += pooled_width;
+      }
+    }
+  }
+
+  // Takes the widest vectors that a row has enough whole windows for.
+  template <int Lanes>
+  static void choose(Job& job, Whole columns) {
+    if constexpr (Lanes > 1) {
+      if (columns.end - columns.begin < Lanes) return choose<Lanes / 2>(job, columns);
+      const auto& [z, y, x] = job.regions.axes;
+      job.columns = columns;
+      job.any_windows = x.stride == 1   ? search_row<Lanes, 1>
+                        : x.stride == 2 ? search_row<Lanes, 2>
+                                        : search_row<Lanes, kAnyStride>;
+      const bool square = !z.kernel && y.kernel == x.kernel && y.dilation * x.dilation == 1;
+      if (!square || x.stride != 2 || y.stride != 2 || x.kernel < 2 || x.kernel > 3) return;
+      job.square_rows = Whole(y);
+      if (job.square_rows.begin == job.square_rows.end) return;
+      job.square_windows = x.kernel == 2 ? search_squares<Lanes, 2> : search_squares<Lanes, 3>;
+    }
+  }
+
+  static void search_planes(const Job& job, int64_t begin, int64_t end) {
+    const Regions& regions = job.regions;
+    const Whole whole = job.columns, square = job.square_rows;
+    const int64_t columns = regions.output.axis[2], rows = regions.output.axis[1];
+    if ((whole.end - whole.begin) * (square.end - square.begin) == regions.output.area) {
+      return job.square_windows(job, begin, end);
+    }
+    for (int64_t p = begin, done = begin * regions.output.area; p < end; ++p) {
+      if (job.square_windows) job.square_windows(job, p, p + 1);
+      for (const Span& z : regions.axes[0].spans) {
+        for (int64_t y = 0; y < rows; ++y, done += columns) {
+          const Row row{job.input + p * regions.input.area, z, regions.axes[1].spans[y],
+                        job.values + done, job.indices + done};
+          if (whole.begin > 0) one_by_one(regions, row, 0, whole.begin);
+          if (job.any_windows && (y < square.begin || y >= square.end)) {
+            job.any_windows(regions, row, whole);
+          }
+          if (whole.end < columns) one_by_one(regions, row, whole.end, columns);
         }
       }
     }
   }
 
-  // The widest search that a row has enough whole windows for.
-  template <int Lanes>
-  static auto choose(const Regions& regions, int64_t whole) {
-    if constexpr (Lanes < kBlock<T>) {
-      return search<1, kAnyStride, kAnyKernel>;
-    } else {
-      if (whole < Lanes) return choose<Lanes / 2>(regions, whole);
-      const auto& [z, y, x] = regions.axes;
-      if (x.stride == 1) return search<Lanes, 1, kAnyKernel>;
-      if (x.stride != 2) return search<Lanes, kAnyStride, kAnyKernel>;
-      const bool square = !z.kernel && y.kernel == x.kernel && y.dilation * x.dilation == 1;
-      if (square && x.kernel == 2) return search<Lanes, 2, 2>;
-      if (square && x.kernel == 3) return search<Lanes, 2, 3>;
-      return search<Lanes, 2, kAnyKernel>;
-    }
-  }
-
   static void run(const Tensor& output, const Tensor& indices, const Tensor& input,
                   const Regions& regions) {
-    Job job{regions, input.data<T>(), output.data<T>(), indices.data<int64_t>(), 0, 0};
-    const Regions::Axis& x = regions.axes[2];
+    Job job{regions, input.data<T>(), output.data<T>(), indices.data<int64_t>()};
     // Lanes hold places in 32 bits.
-    if (x.stride && regions.input.area <= std::numeric_limits<int32_t>::max()) {
-      const auto is_whole = [&](const Span& span) { return span.count == x.kernel; };
-      const auto first = std::find_if(x.spans.begin(), x.spans.end(), is_whole);
-      job.whole_begin = first - x.spans.begin();
-      job.whole_end = std::find_if_not(first, x.spans.end(), is_whole) - x.spans.begin();
+    if (regions.axes[2].stride && regions.input.area <= std::numeric_limits<int32_t>::max()) {
+      choose<simd::kLanes<T>>(job, Whole(regions.axes[2]));
     }
-    const auto chosen = choose<simd::kLanes<T>>(regions, job.whole_end - job.whole_begin);
     parallel_for(regions.input.count, grain_for(regions.input.area + regions.output.area),
-                 [&](int64_t begin, int64_t end) { chosen(job, begin, end); });
+                 [&](int64_t begin, int64_t end) { search_planes(job, begin, end); });
   }
 };
 

@@ -18,9 +18,10 @@ struct Stretch {
 
   // Calls `visit(i)` for the other positions of a row.
   template <class Visit>
-  void for_the_rest(int64_t width, const Visit& visit) const {
-    for (int64_t i = 0; i < first; ++i) visit(i);
-    for (int64_t i = first + count; i < width; ++i) visit(i);
+  void for_the_rest(int64_t width, Visit visit) const {
+    const int64_t begin = first, end = first + count;
+    for (int64_t i = 0; i < begin; ++i) visit(i);
+    for (int64_t i = end; i < width; ++i) visit(i);
   }
 
   int64_t first = 0, count = 0, source = 0;
@@ -63,6 +64,22 @@ template <class T, class Visit>
 void for_each_part(const Blend& blend, const Visit& visit) {
   visit(blend.low, 1 - static_cast<T>(blend.weight));
   if (blend.weight != 0) visit(blend.low + 1, static_cast<T>(blend.weight));
+}
+
+template <class T>
+void blend_columns(T* out, const T* row, const std::vector<Blend>& columns) {
+  for (const Blend blend : columns) {
+    T total = 0;
+    for_each_part<T>(blend, [&](int64_t x, T part) { total += part * row[x]; });
+    *out++ = total;
+  }
+}
+
+template <class T>
+void spread_columns(T* row, const T* in, const std::vector<Blend>& columns) {
+  for (const Blend blend : columns) {
+    for_each_part<T>(blend, [=, value = *in++](int64_t x, T part) { row[x] += part * value; });
+  }
 }
 
 // Calls `body(for_each_row)` for each output row with `row` zeroed. `for_each_row(visit)` calls
@@ -115,8 +132,8 @@ void Selection::gradient(Tensor& grad_input, const Tensor& grad_output) const {
       for_each_source_row(*this, [&](int64_t start) {
         if (start != kConstant) {
           add_row(out + start + stretch.source, in + stretch.first, stretch.count);
-          stretch.for_the_rest(width, [&](int64_t i) {
-            if (columns[i] != kConstant) out[start + columns[i]] += in[i];
+          stretch.for_the_rest(width, [row = out + start, in, columns](int64_t i) {
+            if (columns[i] != kConstant) row[columns[i]] += in[i];
           });
         }
         in += width;
@@ -132,11 +149,8 @@ void Interpolation::apply(Tensor& result, const Tensor& source) const {
     return [&, row = std::vector<T>(width)](T* out, const T* in, int64_t) mutable {
       for_each_output_row(*this, row, [&](const auto& for_each_row) {
         for_each_row([&](int64_t start, T part) { add_row(row.data(), in + start, width, part); });
-        for (const Blend& columns : along[2]) {
-          T total = 0;
-          for_each_part<T>(columns, [&](int64_t x, T part) { total += part * row[x]; });
-          *out++ = total;
-        }
+        blend_columns(out, row.data(), along[2]);
+        out += output.axis[2];
       });
     };
   });
@@ -150,10 +164,8 @@ void Interpolation::gradient(Tensor& grad_input, const Tensor& grad_output) cons
     return [&, row = std::vector<T>(width)](T* out, const T* in, int64_t) mutable {
       std::fill_n(out, input.area, T{0});
       for_each_output_row(*this, row, [&](const auto& for_each_row) {
-        for (const Blend& columns : along[2]) {
-          const T value = *in++;
-          for_each_part<T>(columns, [&](int64_t x, T part) { row[x] += part * value; });
-        }
+        spread_columns(row.data(), in, along[2]);
+        in += output.axis[2];
         for_each_row([&](int64_t start, T part) { add_row(out + start, row.data(), width, part); });
       });
     };

@@ -58,7 +58,8 @@ struct Entries {
     const Columns columns(input, size);
     const int64_t area = columns.planes.area;
     produce(output, input.shape(), input, [&](const Tensor& result, const Tensor& source) {
-      scale.resize_contiguous(source.shape());
+      // As in Torch7, it always has a batch dimension.
+      scale.resize_contiguous((source.dim() == 3 ? source.unsqueeze(0) : source).shape());
       with_float(source.type, [&](auto zero) {
         using T = decltype(zero);
         const T *const in = source.data<T>(), weight = alpha / size, floor = k;

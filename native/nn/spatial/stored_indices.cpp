@@ -7,6 +7,7 @@ namespace {
 using Taps = std::array<int64_t, kAxes>;
 using Spans = std::array<const Span*, kAxes>;
 
+// The packed form, and rows and columns.
 class Codec {
  public:
   Codec(const Regions& regions, Stored stored)
@@ -22,9 +23,7 @@ class Codec {
   }
 
   void write(int64_t* index, const Taps& taps) const {
-    if (stored_ == Stored::kFrame) {
-      *index = taps[1];
-    } else if (stored_ == Stored::kPacked) {
+    if (stored_ == Stored::kPacked) {
       *index = 0;
       for (int a = 0; a < kAxes; ++a) *index |= (taps[a] & mask()) << (a * bits_);
     } else {
@@ -34,7 +33,6 @@ class Codec {
   }
 
   Taps read(const int64_t* index) const {
-    if (stored_ == Stored::kFrame) return {0, *index, 0};
     if (stored_ == Stored::kRowsColumns) return {0, index[0] - 1, index[total_] - 1};
     Taps taps;
     for (int a = 0; a < kAxes; ++a) {
@@ -81,24 +79,66 @@ Taps taps_of(int64_t place, const Regions& regions, const Spans& spans) {
   return taps;
 }
 
+[[noreturn]] void outside_window(int64_t offset) {
+  fail("found an invalid max index: offset ", offset, " is outside its window");
+}
+
 int64_t place_of(const Taps& taps, const Regions& regions, const Spans& spans) {
   if (taps[1] == -1) return 0;
   int64_t place = 0;
   for (int a = 0; a < kAxes; ++a) {
     const Span& span = *spans[a];
     const int64_t dilation = regions.axes[a].dilation, at = span.origin + taps[a] * dilation;
-    require(at >= span.first && at < span.first + span.count * dilation,
-            "found an invalid max index: offset ", taps[a], " is outside its window");
+    if (at < span.first || at >= span.first + span.count * dilation) outside_window(taps[a]);
     place = place * regions.input.axis[a] + at;
   }
   return place + 1;
+}
+
+// to[i] = convert(from[i], the window's span in time, the feature), for pooled sequences. They have
+// loops of their own, being hot in text models.
+template <class Convert>
+void map_frames(int64_t* to, const int64_t* from, const Regions& regions, const Convert& convert) {
+  const std::vector<Span>& spans = regions.axes[1].spans;
+  const int64_t features = regions.output.axis[2], frames = spans.size();
+  parallel_for(regions.output.count * frames, grain_for(features), [&](Int begin, Int end) {
+    const Convert local = convert;
+    for (int64_t row = begin, width = features; row < end; ++row) {
+      const Span span = spans[row % frames];
+      const int64_t* const in = from + row * width;
+      int64_t* const out = to + row * width;
+      for (int64_t x = 0; x < width; ++x) out[x] = local(in[x], span, x);
+    }
+  });
+}
+
+void places_to_frames(const Tensor& indices, const Regions& regions) {
+  const DenseResult dense(indices, {}, DenseResult::kAccumulate);
+  const double per_feature = 1.0 / regions.input.axis[2];
+  map_frames(
+      dense.data<Int>(), dense.data<Int>(), regions, [=](Int place, const Span& span, Int x) {
+        return place ? static_cast<Int>((place - 1 - x) * per_feature + 0.5) - span.origin : -1;
+      });
+  dense.finish();
+}
+
+void frames_to_places(int64_t* to, const int64_t* from, const Regions& regions) {
+  const int64_t features = regions.input.axis[2];
+  map_frames(to, from, regions, [=](Int frame, const Span& span, Int x) {
+    if (frame < -1 || frame >= span.count) outside_window(frame);
+    return frame < 0 ? 0 : (span.origin + frame) * features + x + 1;
+  });
 }
 
 }  // namespace
 
 void max_pool_storing(Tensor& output, Tensor& indices, const Tensor& input, const Regions& regions,
                       Stored stored) {
-  if (stored == Stored::kPlace) return max_pool(output, indices, input, regions, Rules::kTorch7);
+  if (stored == Stored::kPlace || stored == Stored::kFrame) {
+    max_pool(output, indices, input, regions, Rules::kTorch7);
+    if (stored == Stored::kFrame) places_to_frames(indices, regions);
+    return;
+  }
   const Codec codec(regions, stored);
   Tensor places(LT_LONG);
   max_pool(output, places, input, regions, Rules::kTorch7);
@@ -120,9 +160,13 @@ Tensor stored_places(const Tensor& indices, const Regions& regions, Stored store
   const Tensor places(LT_LONG, regions.output.sizes);
   const int64_t* const from = dense.data<int64_t>();
   int64_t* const to = places.data<int64_t>();
-  for_each_window(regions, [&](int64_t i, const Spans& spans) {
-    to[i] = place_of(codec.read(from + i), regions, spans);
-  });
+  if (stored == Stored::kFrame) {
+    frames_to_places(to, from, regions);
+  } else {
+    for_each_window(regions, [&](int64_t i, const Spans& spans) {
+      to[i] = place_of(codec.read(from + i), regions, spans);
+    });
+  }
   return places;
 }
 
