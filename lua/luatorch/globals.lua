@@ -19,3 +19,34 @@ function _G.import(package, overwrite)
     end
   end
 end
+
+function _G.warn(...)
+  io.stderr:write(pretty.format(...))
+end
+
+-- Penlight's modules are globals that load on first use, and '%s' % value formats.
+local penlight = {}
+for name in
+  ([[
+  app array2d class comprehension config data Date dir file func input lapp lexer List luabalanced Map
+  MultiMap operator OrderedMap path permute pretty seq Set sip stringio stringx tablex template test
+  text types url utils xml
+]]):gmatch('%S+')
+do
+  penlight[name] = 'pl.' .. name
+end
+
+setmetatable(_G, {
+  __index = function(_, name)
+    local module = penlight[name]
+    if module then
+      penlight[name] = nil
+      rawset(_G, name, xlua.installed(module) and require(module) or nil)
+      return rawget(_G, name)
+    end
+  end,
+})
+
+getmetatable('').__mod = function(format, values)
+  return require('luatorch.interpolate')(format, values)
+end

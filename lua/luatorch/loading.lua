@@ -29,7 +29,14 @@ local function load_chunk(chunk, name, mode, environment)
   if type(chunk) ~= 'string' then
     return load_unchanged(chunk, name, mode, environment)
   end
-  return load_unchanged(rewrite(chunk), name or chunk, mode, environment)
+  local text = rewrite(chunk)
+  local loaded, problem = load_unchanged(text, name or chunk, mode, environment)
+  if loaded then
+    return loaded
+  elseif text:byte() == 27 then
+    return nil, problem
+  end
+  return load_unchanged(require('luatorch.relax')(text), name or chunk, mode, environment)
 end
 
 local function load_file(path, mode, environment)
@@ -74,7 +81,7 @@ end
 -- Ours come before package.path, which may still name an old Torch7. Penlight is the exception:
 -- we carry only part of it.
 local function search_bundled(name)
-  if (name == 'pl' or name:find('^pl%.')) and package.searchpath('pl', package.path) then
+  if (name == 'pl' or name:find('^pl%.')) and package.searchpath('pl.utils', package.path) then
     return nil
   end
   local stem = folder .. '/' .. name:gsub('%.', '/')

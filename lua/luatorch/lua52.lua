@@ -1,4 +1,5 @@
 -- The Lua 5.2 habits that Torch7's LuaJIT is built with, and lupa's is not.
+-- luacheck: ignore 122 142
 local metatable, rawget, type, select = debug.getmetatable, rawget, type, select
 local raw_pairs, raw_ipairs = pairs, ipairs
 
@@ -21,7 +22,7 @@ debug.setmetatable(true, {
         return (handler(value, value))
       end
     elseif kind ~= 'string' and not metamethod(value, '__len') then
-      error('attempt to get length of a ' .. kind .. ' value', 2)
+      error('attempt to get length of ' .. require('luatorch.operand').describe(value, 2), 2)
     end
     return raw_length(value)
   end,
@@ -57,3 +58,22 @@ end
 
 table.unpack = unpack
 package.searchers = package.loaders
+debug.getuservalue, debug.setuservalue = debug.getfenv, debug.setfenv
+
+-- Lua 5.0's names, which the LuaJIT of older Torch7 releases kept.
+string.gfind, math.mod = string.gmatch, math.fmod
+
+local set_metatable = debug.setmetatable
+function debug.setmetatable(value, meta)
+  set_metatable(value, meta)
+  return value
+end
+
+-- Lua 5.1 gives no handle on the main thread, so one that never runs stands for it.
+local running, main_thread = coroutine.running, coroutine.create(error)
+function coroutine.running()
+  local thread = running()
+  return thread or main_thread, thread == nil
+end
+
+require('luatorch.io52')

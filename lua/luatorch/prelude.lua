@@ -6,4 +6,5 @@ jit.opt.start('maxtrace=8000', 'maxmcode=16384', 'maxrecord=8000', 'maxsnap=1000
 require('torch')
 require('xlua')
 require('luatorch.globals')
+require('luatorch.packages')
 require('luatorch.interactive')

@@ -2,6 +2,7 @@
 --
 -- There, `#t` ignores `__len` on tables. Each `#` token becomes ` true^`, and booleans get a `__pow`
 -- that takes the length (lua52.lua). Precedence and line numbers stay, and no upvalue is added.
+-- Statements that only Lua 5.2 parses are dealt with by relax.lua, when a chunk fails to load.
 local source = {}
 
 local find, match, sub = string.find, string.match, string.sub
@@ -28,27 +29,27 @@ local function after_quoted(text, at, quote)
   end
 end
 
+-- The position after the string or comment that starts at `at`, or nil if none starts there.
+function source.after_text(text, at)
+  local char = sub(text, at, at)
+  if char == '[' then
+    return after_long_bracket(text, at)
+  elseif char == '"' or char == "'" then
+    return after_quoted(text, at, char)
+  elseif sub(text, at, at + 1) == '--' then
+    return after_long_bracket(text, at + 2) or find(text, '[\r\n]', at) or #text + 1
+  end
+end
+
 local function replace_length_operators(text)
-  local parts, copied, at = {}, 1, 1
-  while true do
-    at = find(text, '[#"\'%[%-]', at)
-    if not at then
-      break
-    end
-    local char = sub(text, at, at)
-    if char == '#' then
+  local parts, copied = {}, 1
+  local at = find(text, '[#"\'%[%-]')
+  while at do
+    if sub(text, at, at) == '#' then
       parts[#parts + 1] = sub(text, copied, at - 1)
-      at = at + 1
-      copied = at
-    elseif char == '[' then
-      at = after_long_bracket(text, at) or at + 1
-    elseif char ~= '-' then
-      at = after_quoted(text, at, char)
-    elseif sub(text, at + 1, at + 1) == '-' then
-      at = after_long_bracket(text, at + 2) or find(text, '[\r\n]', at) or #text + 1
-    else
-      at = at + 1
+      copied = at + 1
     end
+    at = find(text, '[#"\'%[%-]', source.after_text(text, at) or at + 1)
   end
   parts[#parts + 1] = sub(text, copied)
   return table.concat(parts, ' true^')

@@ -1,7 +1,7 @@
 -- What is known of the terminal behind standard output.
 local ffi = require('ffi')
 
--- Under names of our own, because a script's later declaration of the same function is ignored.
+-- Under a name of our own, because a script's later declaration of the same function is ignored.
 ffi.cdef([[
 int lt_ioctl(int descriptor, unsigned long request, ...) asm("ioctl");
 ]])

@@ -1,5 +1,6 @@
 """The `th` command."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -118,8 +119,11 @@ def run(options: Options) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # Lua gets text as UTF-8, and must get these words' own bytes whatever the locale.
+        argv = [os.fsencode(word).decode(errors="surrogateescape") for word in sys.argv[1:]]
     try:
-        options = parse(sys.argv[1:] if argv is None else argv)
+        options = parse(argv)
     except UsageError as error:
         print(f"th: {error}\n{USAGE}", end="", file=sys.stderr)
         return 2

@@ -1,0 +1,80 @@
+-- What `th` adds to `require`: names relative to the calling file, LuaRocks' folder in the user's home,
+-- and a plain message for well-known packages that luatorch does not have.
+local paths = require('paths')
+
+local function explain(reasons, names, reason)
+  for name in names:gmatch('%S+') do
+    reasons[name] = reason
+  end
+end
+
+-- These are refused even if package.path has them: an old Torch7's build cannot use our tensors.
+local REFUSED = {}
+explain(
+  REFUSED,
+  'cutorch cunn cudnn',
+  'run the script with `th --cuda=cpu` to do its GPU work on the CPU'
+)
+explain(REFUSED, 'cltorch clnn cunnx fbcunn nccl', 'it has no GPU support')
+
+local ABSENT = {}
+explain(ABSENT, 'qt qttorch qtwidget qtuiloader qtgui qtcore', 'it has no Qt windows')
+explain(
+  ABSENT,
+  [[camera cephes cv ffmpeg graphicsmagick hdf5 imgraph inn itorch lmdb loadcaffe matio nnx randomkit
+    stn tds torchx unsup fb fbnn]],
+  "that package's C code is built against Torch7 itself"
+)
+explain(
+  ABSENT,
+  'argcheck class csvigo dataload display dp dpnn gfx mnist moses optnet rnn torchnet',
+  'put a copy on LUA_PATH to use it'
+)
+
+local function searcher(reasons, report)
+  return function(name)
+    local family = name:match('^[^./]*')
+    if reasons[family] then
+      return report(("luatorch lacks the package '%s': %s"):format(family, reasons[family]), name)
+    end
+  end
+end
+
+table.insert(
+  package.loaders,
+  3, -- after package.preload and our own packages
+  searcher(REFUSED, function(message)
+    error(message, 0)
+  end)
+)
+-- The reason joins the list of files that were tried, whose first line scripts match on.
+table.insert(
+  package.loaders,
+  3,
+  searcher(ABSENT, function(message)
+    return '\n\t' .. message
+  end)
+)
+
+local rocks = paths.home .. '/.luarocks'
+package.path = ('%s;%s/share/lua/5.1/?.lua;%s/share/lua/5.1/?/init.lua'):format(
+  package.path,
+  rocks,
+  rocks
+)
+package.cpath = ('%s;%s/lib/lua/5.1/?.so'):format(package.cpath, rocks)
+
+local require_by_name = require
+
+-- A name that starts with a dot is a file beside the caller. As in Torch7, it runs each time.
+function _G.require(name)
+  if type(name) == 'string' and name:sub(1, 1) == '.' then
+    local stem = paths.thisfile(name, 3)
+    for _, path in ipairs({ name:find('%.lua$') and stem or stem .. '.lua', stem .. '/init.lua' }) do
+      if paths.filep(path) then
+        return dofile(path)
+      end
+    end
+  end
+  return require_by_name(name)
+end

@@ -1,0 +1,2 @@
+-- The older home of stringx's functions for paragraphs and templates.
+return require('pl.stringx')
