@@ -12,15 +12,22 @@ using simd::broadcast;
 
 constexpr int64_t kCheap = kGrain, kCostly = kGrain / 4;
 
-// output = f(input, constants...), all as vectors. In place, the output becomes a view of the
-// input.
+// In place, the result becomes a view of `source`, unless that is expanded and so has no room for a
+// value per element.
+void place_result(Tensor& result, const Tensor& source, const Tensor& like, bool in_place) {
+  require_layer_type(result, source);
+  if (in_place && !may_self_overlap(source)) return result.set(source);
+  if (in_place && &result != &source) result.set(Tensor(source.type));
+  result.resize_as(like);
+}
+
+// output = f(input, constants...), all as vectors.
 template <class F, class... Constants>
 void forward(int64_t grain, const Tensor& input, Tensor& output, bool in_place, F f,
              Constants... constants) {
   with_float(input.type, [&](auto zero) {
     using T = decltype(zero);
-    require_layer_type(output, input);
-    in_place ? output.set(input) : output.resize_as(input);
+    place_result(output, input, input, in_place);
     simd::map<T>(
         grain, [=](auto x) { return f(x, broadcast(T(constants))...); }, output, input);
   });
@@ -33,14 +40,7 @@ void backward(int64_t grain, const Tensor& saved, const Tensor& grad_output, Ten
   with_float(saved.type, [&](auto zero) {
     using T = decltype(zero);
     require_paired(saved, "input", grad_output, "gradOutput");
-    require_layer_type(grad_input, saved);
-    // An expanded gradient has no room for a value per element.
-    if (in_place && !may_self_overlap(grad_output)) {
-      grad_input.set(grad_output);
-    } else {
-      if (in_place) grad_input.set(Tensor(saved.type));
-      grad_input.resize_as(saved);
-    }
+    place_result(grad_input, grad_output, saved, in_place);
     simd::map<T>(
         grain, [=](auto g, auto x) { return f(g, x, broadcast(T(constants))...); }, grad_input,
         grad_output, saved);

@@ -17,8 +17,8 @@ inline void require_paired(const Tensor& a, const char* a_name, const Tensor& b,
 
 // Results belong to the layer, so a wrong type means that the layer was not converted.
 inline void require_layer_type(const Tensor& own, const Tensor& input) {
-  require(own.type == input.type, "expected a ", type_name(own.type), "Tensor, as the layer is one",
-          " of that type, but got a ", type_name(input.type), "Tensor");
+  require(own.type == input.type, "expected a ", type_name(own.type),
+          "Tensor, the layer's own type, but got a ", type_name(input.type), "Tensor");
 }
 
 inline void shape_like(Tensor& result, const Tensor& input) {

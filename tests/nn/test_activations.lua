@@ -76,10 +76,11 @@ check.test('in place, results are the arguments', function()
   assert(module.output:isSetTo(input) and module.gradInput:isSetTo(gradient))
 end)
 
-check.own('in place, an expanded gradient is left alone', function()
+check.own('in place, an expanded tensor is left alone', function()
   local module, input, one = nn.ReLU(true), torch.Tensor({ 2, -1, 3 }), torch.Tensor({ 1 })
   module:forward(input)
   check.equal(module:backward(input, one:expand(3)), { 1, 0, 1 })
+  check.equal(nn.Threshold(2, -1, true):forward(one:expand(2)), { -1, -1 })
   check.equal(one, { 1 })
 end)
 

@@ -40,4 +40,11 @@ check.own('a bad index is named, and changes nothing', function()
   end
   check.fails('gradOutput should have', module.backward, module, torch.ones(2), torch.ones(3))
   check.equal({ module.weight, module.gradWeight:norm() }, { before, 0 })
+  check.fails(
+    'use backwardUpdate',
+    module.backward,
+    module:accUpdateOnly(),
+    torch.ones(1),
+    before[1]
+  )
 end)

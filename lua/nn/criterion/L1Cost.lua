@@ -19,5 +19,5 @@ function L1Cost:updateGradInput(input)
 end
 
 function L1Cost:clearState()
-  return nn.utils.clear(self, 'output_tensor', 'gradInput')
+  return nn.utils.clear(self, 'gradInput')
 end

@@ -24,6 +24,9 @@ function ParallelCriterion:add(criterion, weight)
 end
 
 local function arguments(self, i, input, target)
+  if not (input and input[i] and target) then
+    raise('nn.ParallelCriterion expects an input and a target for criterion %d', i)
+  end
   return input[i], self.repeatTarget and target or target[i]
 end
 

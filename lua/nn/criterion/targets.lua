@@ -16,6 +16,7 @@ end
 
 -- A number, or a tensor of any type, as a tensor with the type and sizes of `like`.
 function targets.like(criterion, target, like)
+  passes.tensor(criterion, like, 'input')
   if type(target) == 'number' then
     return like.new(like:size()):fill(target)
   elseif passes.tensor(criterion, target, 'target'):nElement() ~= like:nElement() then

@@ -20,10 +20,19 @@ function Dropout:__init(p, v1, inplace, stochasticInference)
   self.noise = torch.Tensor()
 end
 
+local function is_expanded(tensor)
+  for d = 1, tensor:dim() do
+    if tensor:stride(d) == 0 then
+      return true
+    end
+  end
+  return false
+end
+
 -- result = source * factor, where the factor is the noise or else what evaluation calls for.
 local function scale(self, result, source, noisy)
   if self.inplace then
-    source = result:set(source)
+    source = result:set(is_expanded(source) and source:clone() or source)
   end
   if self.p > 0 and noisy then
     return result:cmul(source, self.noise)

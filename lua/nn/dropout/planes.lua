@@ -1,5 +1,6 @@
 -- Defines a dropout class that drops whole planes, each with `dims` dimensions.
 require('nn.Dropout')
+local passes = require('nn.passes')
 local raise = require('luatorch.errors').raise
 
 return function(name, dims, shapes)
@@ -14,6 +15,7 @@ return function(name, dims, shapes)
   end
 
   function class:updateOutput(input)
+    passes.tensor(self, input, 'input')
     if not (self.train or self.stochastic_inference) then
       return self.output:mul(input, 1 - self.p)
     elseif input:dim() ~= dims + 1 and input:dim() ~= dims + 2 then

@@ -40,9 +40,13 @@ function IndexLinear:longTensor(...)
   return torch.LongTensor(...)
 end
 
+local function is_samples(value)
+  return torch.isTensor(type(value) == 'table' and value[1] or value)
+end
+
 -- The keys and values: joined, if the input has sizes, and otherwise as tables of samples.
 function IndexLinear:reshapeInput(input)
-  if type(input) ~= 'table' or not (input[1] and input[2]) then
+  if type(input) ~= 'table' or not (is_samples(input[1]) and is_samples(input[2])) then
     raise('nn.IndexLinear expects {keys, values} or {keys, values, sizes}')
   end
   self.isFlat = torch.isTensor(input[3])

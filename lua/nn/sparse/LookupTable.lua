@@ -88,6 +88,9 @@ function LookupTable:updateGradInput(input)
 end
 
 function LookupTable:accGradParameters(input, gradOutput, scale)
+  if not self.gradWeight then
+    raise('nn.LookupTable has no gradWeight after accUpdateOnly(): use backwardUpdate')
+  end
   local kernel = self.weight.THNN.LookupTable_accGradParameters
   local by_frequency, padding = self.shouldScaleGradByFreq or false, self.paddingValue or 0
   kernel(input, gradOutput, self.gradWeight, nil, nil, nil, by_frequency, padding, scale or 1)
