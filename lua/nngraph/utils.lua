@@ -18,8 +18,9 @@ function utils.expectingNodeErrorMessage(value, name, index)
   if value == nil then
     return place .. ' is nil (typo / bad index?)'
   elseif torch.isTypeOf(value, 'nn.Module') then
-    local message =
-      '%s is an nn.Module, specifically a %s, and not an nngraph.Node: call it to make one'
+    local message = '%s is an nn.Module, specifically a %s, but the only valid thing to pass is an '
+      .. 'instance of nngraph.Node. Did you forget a second set of parens, which convert a '
+      .. 'nn.Module to a nngraph.Node?'
     return message:format(place, torch.type(value))
   end
   return ('%s should be an nngraph.Node but is of type %s'):format(place, torch.type(value))

@@ -48,3 +48,9 @@ function MV:updateGradInput(input, gradOutput)
   multiply(column(gradInput[2]), transposed(matrix, true), column(gradOutput))
   return gradInput
 end
+
+-- Torch7 needs both gradients in a saved model.
+function MV:clearState()
+  parent.clearState(self).gradInput = { self.output.new(), self.output.new() }
+  return self
+end
