@@ -71,8 +71,11 @@ function dot.draw(source, stem)
   if not stem then
     os.remove(path)
   end
+  -- Without Graphviz, at least the source is saved.
   dot.save(path .. '.dot', source)
-  dot.save(path .. '.svg', dot.render(source, 'svg'))
+  for _, format in ipairs({ 'svg', 'dot' }) do
+    dot.save(path .. '.' .. format, dot.render(source, format))
+  end
   if not stem then
     print('the graph is drawn in ' .. path .. '.svg')
   end

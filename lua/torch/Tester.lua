@@ -105,6 +105,14 @@ local function located(self, message)
   return self._currentTestName .. '\n' .. message .. '\n' .. stack
 end
 
+-- Every assertion ends here, where subclasses such as totem's step in.
+function Tester:_assert_sub(holds, message)
+  if holds then
+    return self:_success()
+  end
+  return self:_failure(message)
+end
+
 function Tester:_success()
   count(self, self.assertionPass)
   return true

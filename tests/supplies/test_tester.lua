@@ -72,3 +72,13 @@ check.own('cycles and long integers are compared', function()
   local large = torch.LongTensor({ 2 ^ 60 })
   check.equal(t:eq(large, large + 1), false)
 end)
+
+check.test('a subclass sees the outcome of each assertion', function()
+  local tester, outcomes = torch.Tester(), {}
+  function tester._assert_sub(_, holds)
+    outcomes[#outcomes + 1] = holds
+  end
+  tester:eq(1, 1)
+  tester:assertlt(2, 1)
+  check.equal(outcomes, { true, false })
+end)

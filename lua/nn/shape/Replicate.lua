@@ -19,8 +19,7 @@ function Replicate:updateOutput(input)
   support.require_tensor(self, input)
   local dim = new_dimension(self, input)
   local single = nn.utils.addSingletonDimension(input, dim)
-  self.output = single:expand(support.resized(single, dim, self.nfeatures))
-  return self.output
+  return self.output:expand(single, support.resized(single, dim, self.nfeatures))
 end
 
 function Replicate:updateGradInput(input, gradOutput)

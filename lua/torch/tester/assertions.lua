@@ -23,10 +23,10 @@ end
 
 local function conclude(tester, holds, message, sentence, ...)
   if holds then
-    return tester:_success()
+    return tester:_assert_sub(true)
   end
   sentence = select('#', ...) > 0 and sentence:format(...) or sentence
-  return tester:_failure((message and message:gsub('\n?$', '\n', 1) or '') .. sentence)
+  return tester:_assert_sub(false, (message and message:gsub('\n?$', '\n', 1) or '') .. sentence)
 end
 
 function assertions:assert(condition, ...)
