@@ -24,8 +24,10 @@ local function inputs_of(...)
   elseif count == 1 and given == nil then
     raise(utils.expectingNodeErrorMessage(nil, 'inputs', 1))
   elseif utils.istable(given) and next(given) == nil then
-    raise('cannot pass an empty table of inputs. To indicate no incoming connections, leave the '
- .. 'second set of parens blank.')
+    raise(
+      'cannot pass an empty table of inputs. To indicate no incoming connections, leave the '
+        .. 'second set of parens blank.'
+    )
   end
   return utils.require_nodes(utils.istable(given) and given or { given }, 'inputs')
 end

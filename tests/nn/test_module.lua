@@ -155,6 +155,8 @@ check.own("stateDict has PyTorch's keys", function()
   local expected = '0.weight 0.bias 1.0.weight 2.weight 2.bias 2.running_mean 2.running_var '
     .. '2.num_batches_tracked 3.bias 3.g 3.v'
   check.equal(table.concat(keys, ' '), expected)
+  net:forward(check.sample(1, 4, 2))
+  check.equal(net:stateDict()['2.num_batches_tracked'], { 1 })
   assert(rawequal(tensors['1.0.weight'], net:get(2):get(1).weight))
 end)
 

@@ -81,6 +81,9 @@ function BatchNormalization:updateOutput(input)
     self.momentum,
     self.eps
   )
+  if train then
+    self._batchesTracked = (self._batchesTracked or 0) + 1 -- for stateDict
+  end
   return self.output
 end
 

@@ -6,6 +6,14 @@ local support = require('nn.support')
 
 local Reshape, parent = torch.class('nn.Reshape', 'nn.Module')
 
+local function product(sizes)
+  local count = 1
+  for d = 1, sizes:size() do
+    count = count * sizes[d]
+  end
+  return count
+end
+
 function Reshape:__init(...)
   parent.__init(self)
   local arguments = { ... }
@@ -13,21 +21,19 @@ function Reshape:__init(...)
     self.batchMode = table.remove(arguments)
   end
   self.size = support.sizes(unpack(arguments))
+  -- Torch7 expects this in a saved model.
   self.batchsize = torch.LongStorage({ 0, unpack(self.size:totable()) })
-  self.nelement = 1
-  for d = 1, self.size:size() do
-    self.nelement = self.nelement * self.size[d]
-  end
+  self.nelement = product(self.size)
 end
 
 function Reshape:updateOutput(input)
   support.require_tensor(self, input)
   local batched = self.batchMode
   if batched == nil then
-    batched = input:nElement() ~= self.nelement or input:size(1) == 1
+    batched = input:nElement() ~= (self.nelement or product(self.size)) or input:size(1) == 1
   end
-  self.batchsize[1] = input:size(1)
-  return self.output:view(input:contiguous(), batched and self.batchsize or self.size)
+  local sizes = batched and support.batched(input:size(1), self.size) or self.size
+  return self.output:view(input:contiguous(), sizes)
 end
 
 function Reshape:updateGradInput(input, gradOutput)
