@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from luatorch._autograd.mode import enable_grad as enable_grad
     from luatorch._autograd.mode import no_grad as no_grad
     from luatorch._autograd.mode import set_grad_enabled as set_grad_enabled
+    from luatorch._t7 import load_lua as load_lua
     from luatorch._tensor import Tensor as Tensor
     from luatorch._tensor.random import Generator as Generator
     from luatorch._tensor.shapes import Size as Size
@@ -23,7 +24,7 @@ __version__ = "0.1.0"
 # `th` imports this package too, and starts sooner without the PyTorch-style API. That loads on
 # first use: the submodules, the names below from their modules, and all else from `_tensor`.
 _SUBMODULES = ("autograd", "cuda")
-_ELSEWHERE: dict[str, str] = {}
+_ELSEWHERE = {"load_lua": "luatorch._t7"}
 
 
 def _public_names() -> list[str]:

@@ -51,7 +51,8 @@ local function norms(self)
 end
 
 function WeightNorm:updateWeight()
-  self:permuteIn(self.modules[1].weight):copy(weight_norm.compose(nil, self, norms(self)))
+  local weight = WeightNorm.permuteIn(self, self.modules[1].weight)
+  weight:copy(weight_norm.compose(nil, self, norms(self)))
 end
 
 -- Torch7 computes the weight only while training.
@@ -95,11 +96,30 @@ function WeightNorm:write(file)
   end
 end
 
+local function has_sound_fields(self, module)
+  local v, size = self.v, self.weightSize
+  if
+    not (torch.isTensor(v) and torch.isTensor(self.g) and torch.type(size) == 'torch.LongStorage')
+  then
+    return false
+  end
+  local count = 1
+  for i = 1, #size do
+    count = count * size[i]
+  end
+  local fits = count > 0 and count == v:nElement() and count <= v:storage():size()
+  return fits and (not module.weight or torch.isTensor(module.weight))
+end
+
+-- A file's fields may hold functions, and none may run: so no method is looked up on one unchecked.
 function WeightNorm:read(file)
   parent.read(self, file)
   local module = self.modules[1]
+  if not has_sound_fields(self, module) then
+    error('an nn.WeightNorm has damaged weights', 0)
+  end
   module.weight = module.weight or self.v.new(self.weightSize)
   module.gradWeight = module.gradWeight or self.v.new(self.weightSize):zero()
   self.weight, self.gradWeight = module.weight, module.gradWeight
-  self:updateWeight()
+  WeightNorm.updateWeight(self)
 end

@@ -124,14 +124,6 @@ function BatchNormalization:accGradParameters(input, gradOutput, scale)
   return backward(self, input, gradOutput, scale, nil, self.gradWeight, self.gradBias)
 end
 
--- Early files of version 1 hold `running_std`, which is 1 / sqrt(variance + eps).
-function BatchNormalization:read(file, version)
-  parent.read(self, file)
-  if version < 2 and self.running_std then
-    self.running_var, self.running_std = self.running_std:pow(-2):add(-self.eps), nil
-  end
-end
-
 function BatchNormalization:clearState()
   nn.utils.clear(self, 'save_mean', 'save_std', '_input', '_gradOutput')
   nn.utils.clear(self, 'buffer', 'buffer2', 'centered', 'std', 'normalized') -- of old files

@@ -1,11 +1,12 @@
 -- What becomes of a stored class that is not defined here, but has a counterpart.
 local class = require('torch.class')
+local layers = require('torch.t7.layers')
 local raise = require('luatorch.errors').raise
 
 local foreign = {}
 
 -- Packages of ours that define classes, by the prefix of their names. No other is ever required.
-local PACKAGES = { nn = 'nn', cudnn = 'nn', graph = 'graph', nngraph = 'nngraph' }
+local PACKAGES = { nn = 'nn', cudnn = 'nn', graph = 'graph', nngraph = 'nngraph', optim = 'optim' }
 
 -- The CPU twin of a GPU tensor or storage class, by name; nil for any other name.
 function foreign.cpu_type(name)
@@ -17,21 +18,15 @@ function foreign.cpu_type(name)
   return class.metatables[twin] and twin
 end
 
--- cudnn's layers whose twin has another name, or (false) has the name but not the fields.
-local CUDNN_TWINS = { ClippedReLU = 'HardTanh', RNN = false, LSTM = false, GRU = false }
-
-local function nn_twin(name)
-  local layer = name:match('^cudnn%.(.*)')
-  return layer and CUDNN_TWINS[layer] ~= false and 'nn.' .. (CUDNN_TWINS[layer] or layer)
-end
-
 -- The name of the class that takes the place of `name`, having loaded its package, or nil.
 function foreign.find_class(name)
   local package = name == 'nn.gModule' and 'nngraph' or PACKAGES[name:match('^[^.]*')]
   if package then
     require(package)
   end
-  local found = class.metatables[name] and name or foreign.cpu_type(name) or nn_twin(name)
+  local found = class.metatables[name] and name
+    or foreign.cpu_type(name)
+    or layers[name] and layers[name].twin
   return class.metatables[found] and found or nil
 end
 
@@ -40,7 +35,7 @@ local function read_count(file, name)
   return count >= 0 and count or raise('a %s cannot have %.0f entries', name, count)
 end
 
--- name -> function(table, file, version), which reads the object and returns what replaces it.
+-- name -> function(table, file), which reads the object and returns what replaces it.
 -- References to the object from inside itself lead to the table.
 foreign.readers = {}
 
@@ -61,5 +56,24 @@ foreign.readers['tds.Hash'] = function(entries, file)
   end
   return entries
 end
+
+-- It holds a copy of one model for each GPU. Later versions store the list of GPUs first.
+foreign.readers['nn.DataParallelTable'] = function(_, file)
+  local fields = file:readObject()
+  if type(fields) == 'table' and rawget(fields, 'modules') == nil then
+    fields = file:readObject()
+  end
+  local models = type(fields) == 'table' and rawget(fields, 'modules')
+  local model = type(models) == 'table' and rawget(models, 1)
+  return type(model) == 'table' and model or raise('an nn.DataParallelTable holds no model')
+end
+
+local function discard(nothing, file)
+  file:readObject()
+  return nothing
+end
+
+foreign.readers['nn.DataParallelTable.Basic'] = discard
+foreign.readers['nn.DataParallelTable.Threads'] = discard
 
 return foreign

@@ -1,4 +1,5 @@
 -- Functions in files: their bytecode and upvalues, and stand-ins for those that are not loaded.
+local bytecode = require('torch.t7.bytecode')
 local class = require('torch.class')
 local errors = require('luatorch.errors')
 local format = require('torch.t7.format')
@@ -75,7 +76,7 @@ function functions.take_apart(callable, cells)
       upvalues[i].value = value
     end
   end
-  return string.dump(callable), upvalues
+  return bytecode.dump(callable), upvalues
 end
 
 -- The method of its class that `object` hides behind the field whose value is `stand_in`.
@@ -102,28 +103,29 @@ local function stand_in_for(record)
   return stand_in
 end
 
-local function origin_of(bytecode)
-  local major, minor = bytecode:match('^\27Lua(.)'), bytecode:match('^\27LJ(.)')
-  if major then
-    return ('Lua %d.%d'):format(major:byte() / 16, major:byte() % 16)
-  end
-  return minor == '\1' and 'LuaJIT 2.0' or minor and 'another build of LuaJIT 2.1'
+local refusing = false
+
+local function stop_refusing(before, ...)
+  refusing = before
+  return ...
+end
+
+-- Like pcall. No bytecode is loaded meanwhile, even from data that a class's `read` deserializes.
+function functions.pcall_without_bytecode(...)
+  local before = refusing
+  refusing = true
+  return stop_refusing(before, pcall(...))
 end
 
 -- A function that still lacks its upvalues. Nothing in the bytecode is run.
-function functions.create(tag, bytecode, allowed)
-  local reason = 'its bytecode was not loaded, as the file was read with bytecode turned off'
-  if allowed then
-    local callable = load(bytecode, '=(stored function)', 'b')
-    if callable then
-      return callable
-    end
-    local origin = origin_of(bytecode)
-    reason = origin and ('it was saved by %s, whose bytecode this Lua cannot load'):format(origin)
-      or 'its bytecode is damaged'
-    reason = reason .. '. Assign a function with the same source in its place'
+function functions.create(tag, text)
+  local callable = not refusing and bytecode.load(text)
+  if callable then
+    return callable
   end
-  return stand_in_for({ tag = tag, bytecode = bytecode, upvalues = {}, cells = {}, reason = reason })
+  local reason = refusing and 'the file was loaded with bytecode turned off'
+    or bytecode.explain(text) .. '. Assign a function with the same source in its place'
+  return stand_in_for({ tag = tag, bytecode = text, upvalues = {}, cells = {}, reason = reason })
 end
 
 local function is_plain_table(value)

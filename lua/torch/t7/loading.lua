@@ -1,5 +1,6 @@
 -- Reads the one object of a whole file, whichever way it is encoded, and explains any failure.
 local errors = require('luatorch.errors')
+local functions = require('torch.t7.functions')
 local reader = require('torch.t7.reader')
 local recognition = require('torch.t7.recognition')
 local streams = require('torch.file.stream')
@@ -67,7 +68,7 @@ local function read_whole(file, options)
   end
   stream.binary, stream.short_longs = encoding == 'binary', options.format == 'b32'
   stream.accepts_crlf = true
-  state.referenced, state.bytecode = options.referenced ~= false, options.bytecode
+  state.referenced = options.referenced ~= false
   local ok, value = pcall(file.readObject, file)
   if ok and stream.ended and not wanted then
     ok, value = false, 'its last line is incomplete'
@@ -91,7 +92,8 @@ end
 -- Returns the object and the names of the classes that it lacks, and closes the file.
 function loading.read(file, options)
   local name = streams.state_of(file).name
-  local finished, ok, value = pcall(read_whole, file, options)
+  local attempt = options.bytecode == false and functions.pcall_without_bytecode or pcall
+  local finished, ok, value = attempt(read_whole, file, options)
   local missing = reader.missing_classes(file)
   streams.finish(file, false)
   if not (finished and ok) then
@@ -99,6 +101,14 @@ function loading.read(file, options)
     errors.raise('cannot load %s: %s', source, finished and value or without_position(ok))
   end
   return value, missing
+end
+
+-- For Python, which gives its own warning. Returns the object and the warning's text, if any.
+function loading.read_for_python(name, bytecode)
+  local file = streams.open_disk(name, 'r')
+  streams.state_of(file).silent = true
+  local value, missing = loading.read(file, { bytecode = bytecode })
+  return value, missing[1] and reader.describe_missing(file, missing)
 end
 
 return loading

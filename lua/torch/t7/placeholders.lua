@@ -52,24 +52,31 @@ function placeholders.is_placeholder(value)
 end
 
 -- A missing layer is still a module, so the network around it can be printed, cast and searched.
-local function parent_for(fields)
-  if fields.output ~= nil and fields.gradInput ~= nil then
-    return class.metatables[type(fields.modules) == 'table' and 'nn.Container' or 'nn.Module']
+local function parent_for(object)
+  local name, output = class.typename(object), rawget(object, 'output')
+  local is_layer = torch.isTensor(output) or type(output) == 'table'
+  if is_layer or output == nil and name:find('^nn%.') then
+    local holds_layers = type(rawget(object, 'modules')) == 'table'
+    return class.metatables[holds_layers and 'nn.Container' or 'nn.Module']
   end
 end
 
-function placeholders.fill(object, contents)
-  if type(contents) ~= 'table' or metatable_of(contents) then
+-- Makes a table with an object's fields the placeholder for it.
+function placeholders.become(object, name, version)
+  setmetatable(object, metatable_for(name, version))
+  return setmetatable(object, metatable_for(name, version, parent_for(object)))
+end
+
+-- `shared` says that the contents are in use elsewhere too, so they are not just a table of fields.
+function placeholders.fill(object, contents, shared)
+  if shared or type(contents) ~= 'table' or metatable_of(contents) then
     rawset(object, CONTENTS, { contents })
     return
   end
   for key, value in next, contents do
     rawset(object, key, value)
   end
-  local parent = parent_for(contents)
-  if parent then
-    setmetatable(object, metatable_for(class.typename(object), torch.version(object), parent))
-  end
+  placeholders.become(object, class.typename(object), torch.version(object))
 end
 
 -- The value that `fill` was given, with any changes since.

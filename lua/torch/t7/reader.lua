@@ -17,10 +17,14 @@ local NIL, NUMBER, STRING, BOOLEAN = format.NIL, format.NUMBER, format.STRING, f
 local reader = {}
 
 local LONGEST_CLASS_NAME = 1000
+-- Torch7 gives each object a table of fields of its own. A file that shares a large one between
+-- many objects would need memory in proportion to the square of its size.
+local MOST_SHARED_FIELDS = 1000000
 
 local read
 
 local function remember(walk, index, value)
+  walk.count = walk.count + 1
   if index and walk.state.referenced then
     walk.objects[index] = value
   end
@@ -43,7 +47,7 @@ local function read_table(walk, index)
 end
 
 local function read_function(walk, index, tag)
-  local callable = functions.create(tag, read_counted(walk.stream), walk.state.bytecode ~= false)
+  local callable = functions.create(tag, read_counted(walk.stream))
   remember(walk, index, callable)
   functions.complete(callable, tag, read(walk), walk.cells)
   return callable
@@ -61,8 +65,41 @@ local function read_class(stream)
   return name, version
 end
 
+-- Returns the next value, and whether it is a table that was read before.
+local function read_contents(walk)
+  local before = walk.count
+  local value = read(walk)
+  return value, type(value) == 'table' and walk.count == before
+end
+
+-- The next value, whose entries are about to be copied.
+local function read_to_copy(walk)
+  local fields, shared = read_contents(walk)
+  if shared then
+    for _ in next, fields do
+      walk.shared_fields = walk.shared_fields + 1
+    end
+    if walk.shared_fields > MOST_SHARED_FIELDS then
+      raise('objects share their tables of fields: the limit is %d fields', MOST_SHARED_FIELDS)
+    end
+  end
+  return fields
+end
+
+local NN_FOLDER = '@' .. require('luatorch.setup').folder .. '/nn/'
+
+-- function -> whether it is the `read` of one of our layers, all of which copy a table of fields.
+local copies_fields = setmetatable({}, {
+  __mode = 'k',
+  __index = function(known, method)
+    local source = type(method) == 'function' and debug.getinfo(method, 'S').source or ''
+    known[method] = source:sub(1, #NN_FOLDER) == NN_FOLDER
+    return known[method]
+  end,
+})
+
 local function read_fields(walk, object, name)
-  local fields = read(walk)
+  local fields = read_to_copy(walk)
   if type(object) ~= 'table' then
     raise('<%s> is a non-serializable Torch object', name)
   elseif type(fields) ~= 'table' then
@@ -73,13 +110,17 @@ local function read_fields(walk, object, name)
   end
 end
 
-local function read_missing(walk, index, name, version)
+local function note_missing(walk, name)
   if not walk.missing[name] then
     walk.missing[name], walk.missing[#walk.missing + 1] = true, name
   end
+end
+
+local function read_missing(walk, index, name, version)
+  note_missing(walk, name)
   local object = remember(walk, index, placeholders.new(name, version))
-  placeholders.fill(object, read(walk))
-  upgrades.apply_common(object)
+  placeholders.fill(object, read_contents(walk))
+  upgrades.rename_types(object)
   return object
 end
 
@@ -90,7 +131,7 @@ local function read_instance(walk, index)
     local substitute = foreign.readers[stored_name]
     if substitute then
       local object = remember(walk, index, {})
-      return remember(walk, index, substitute(object, walk.file, version))
+      return remember(walk, index, substitute(object, walk.file))
     end
     return read_missing(walk, index, stored_name, version)
   end
@@ -103,12 +144,15 @@ local function read_instance(walk, index)
   local own_read = metatable.__read or metatable.read
   -- A twin's `read` expects its own history of versions, which a GPU layer does not share.
   if own_read and (name == stored_name or type(object) ~= 'table') then
+    walk.copying[walk.depth] = copies_fields[own_read]
     own_read(object, walk.file, version)
+    walk.copying[walk.depth] = false
   else
     read_fields(walk, object, name)
   end
-  if type(object) == 'table' then
-    upgrades.apply(object, stored_name, version)
+  if type(object) == 'table' and not upgrades.apply(object, stored_name) then
+    note_missing(walk, stored_name)
+    placeholders.become(object, stored_name, version)
   end
   return object
 end
@@ -146,6 +190,9 @@ local function walk_of(file)
       state = state,
       stream = state.stream,
       depth = 0,
+      count = 0, -- grows with each table, object or function
+      shared_fields = 0,
+      copying = {}, -- depth -> whether the `read` that runs there copies fields
       objects = {}, -- by index
       cells = {}, -- shared upvalues, by number
       missing = {}, -- the names of classes that are not defined, as a list and as a set
@@ -153,13 +200,21 @@ local function walk_of(file)
   return state.reader
 end
 
--- The classes that the file's objects have lacked so far.
+-- The first of the classes that the file's objects have lacked so far.
 function reader.missing_classes(file)
   return { unpack(walk_of(file).missing, 1, math.min(#walk_of(file).missing, 50)) }
 end
 
+function reader.describe_missing(file, names)
+  local source = streams.state_of(file).name
+  local text = '%s uses classes that are not defined: %s. Their objects are placeholders, '
+    .. 'which can be inspected and saved but not run.'
+  return text:format(source and '<' .. source .. '>' or 'the data', table.concat(names, ', '))
+end
+
 local warned = {}
 
+-- Each class is named once, however often its objects are loaded or cloned.
 local function warn_of_missing(file)
   local names = {}
   for _, name in ipairs(reader.missing_classes(file)) do
@@ -168,12 +223,7 @@ local function warn_of_missing(file)
     end
   end
   if names[1] then
-    local warning = 'warning: %s uses classes that are not defined: %s. Their objects are '
-      .. 'placeholders, which can be inspected and saved but not run.\n'
-    local source = streams.state_of(file).name
-    io.stderr:write(
-      warning:format(source and '<' .. source .. '>' or 'the data', table.concat(names, ', '))
-    )
+    io.stderr:write('warning: ', reader.describe_missing(file, names), '\n')
   end
 end
 
@@ -181,7 +231,7 @@ end
 function reader.read_object(file)
   local walk = walk_of(file)
   local outermost = not walk.file
-  local value = format.enter(walk, file, read)
+  local value = format.enter(walk, file, walk.copying[walk.depth] and read_to_copy or read)
   if outermost and walk.missing[1] and not walk.state.silent then
     warn_of_missing(file)
   end

@@ -1,0 +1,57 @@
+"""Torch7's .t7 files from Python. The reader and the writer are those of lua/torch/t7."""
+
+import errno
+import os
+import warnings
+from typing import Any
+
+from luatorch._lua.errors import LuaError
+from luatorch._lua.objects import LuaObject
+from luatorch._lua.runtime import Runtime
+
+
+def _os_error(message: str, path: str) -> OSError | None:
+    """The error for a message that ends with the system's own words, in brackets."""
+    for number in errno.errorcode:
+        if message.endswith(f"({os.strerror(number)})"):
+            return OSError(number, os.strerror(number), path)
+    return None
+
+
+def _translated(error: LuaError, path: str) -> Exception:
+    return _os_error(error.message, path) or ValueError(error.message)
+
+
+def load_lua(
+    path: str | os.PathLike[str], *, bytecode: bool = False, runtime: Runtime | None = None
+) -> Any:
+    """Loads a Torch7 file, of any age and from any device, as `torch.load` does in Lua.
+
+    Tensors become `Tensor`s, and tables lists or dicts. A model is a `LuaObject`, which runs:
+    `model.forward(x)`. Functions in the file can be called only with `bytecode=True`, which is for
+    files that you trust. Pass a `runtime` in which the file's own classes are defined, if it has
+    any. A file that cannot be read raises OSError, and one that is damaged ValueError.
+    """
+    name = os.fsdecode(path)
+    lua = runtime or Runtime()
+    try:
+        value, warning = lua.require("torch.t7.loading")["read_for_python"](name, bool(bytecode))
+    except LuaError as error:
+        raise _translated(error, name) from None
+    if warning:
+        warnings.warn(os.fsdecode(warning), stacklevel=2)
+    if isinstance(value, LuaObject) and value._bridge.operate("is_plain_table", value):
+        return value.to_python()
+    return value
+
+
+def save_lua(value: Any, path: str | os.PathLike[str], *, runtime: Runtime | None = None) -> None:
+    """Saves numbers, strings, tensors, arrays, lists and dicts as a binary .t7 file.
+
+    If `value` holds Lua objects, `runtime` must be the one that they belong to.
+    """
+    name = os.fsdecode(path)
+    try:
+        (runtime or Runtime()).require("torch")["save"](name, value)
+    except LuaError as error:
+        raise _translated(error, name) from None

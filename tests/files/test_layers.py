@@ -1,0 +1,104 @@
+"""Layers that an old nn or a GPU saved, run against their formulas."""
+
+import numpy as np
+import pytest
+import t7
+
+RANDOM = np.random.default_rng(0)
+
+
+def floats(*shape):
+    return RANDOM.standard_normal(shape).astype("f4")
+
+
+def run(lua, layer, x):
+    loaded = lua.eval("torch.deserialize(...)", t7.dumps(layer))
+    return loaded, np.array(lua.eval("(...):totable()", loaded.forward(x)).to_python())
+
+
+def gpu(name, **fields):
+    return t7.layer(name, "Cuda", _type="torch.CudaTensor", **fields)
+
+
+def test_a_grouped_cudnn_convolution(lua):
+    weight, bias, x = floats(4, 3, 1, 1), floats(4), floats(1, 6, 2, 2)
+    shape = {"nInputPlane": 6, "nOutputPlane": 4, "kW": 1, "kH": 1, "groups": 2}
+    layer = gpu("cudnn.SpatialConvolution", weight=weight, bias=bias, convDescData={}, **shape)
+    loaded, y = run(lua, layer, x)
+    expected = np.einsum("goi,gihw->gohw", weight.reshape(2, 2, 3), x.reshape(2, 3, 2, 2))
+    np.testing.assert_allclose(y[0], expected.reshape(4, 2, 2) + bias[:, None, None], atol=1e-5)
+    assert lua.eval("torch.type(...)", loaded) == "nn.SpatialConvolution"
+    assert (loaded["_type"], loaded["convDescData"]) == ("torch.FloatTensor", None)
+
+
+@pytest.mark.parametrize(("mode", "corner"), [("INCLUDE", 0.25), ("EXCLUDE", 1)])
+def test_cudnn_average_pooling(lua, mode, corner):
+    window = {"kW": 2, "kH": 2, "dW": 2, "dH": 2, "padW": 1, "padH": 1}
+    mode = f"CUDNN_POOLING_AVERAGE_COUNT_{mode}_PADDING"
+    _, y = run(
+        lua, gpu("cudnn.SpatialAveragePooling", mode=mode, **window), np.ones((1, 2, 2), "f4")
+    )
+    assert y.tolist() == [[[corner] * 2] * 2]
+
+
+def test_cudnn_activations(lua):
+    x = np.array([-1, 2, 9], "f4")
+    assert run(lua, gpu("cudnn.ReLU"), x)[1].tolist() == [0, 2, 9]
+    assert run(lua, gpu("cudnn.ClippedReLU", ceiling=6), x)[1].tolist() == [0, 2, 6]
+
+
+def test_a_cudnn_temporal_convolution_has_a_twin_only_without_padding(lua):
+    weight, x = floats(1, 6), floats(3, 2)
+    fields = {"weight": weight, "bias": np.zeros(1), "inputFrameSize": 2, "nOutputPlane": 1}
+    fields |= {"kW": 2, "kH": 3, "dW": 1, "dH": 1}
+    _, y = run(lua, gpu("cudnn.TemporalConvolution", **fields), x)
+    np.testing.assert_allclose(y, [weight @ x.ravel()], atol=1e-5)
+    with pytest.raises(Exception, match=r"the class cudnn\.TemporalConvolution is missing"):
+        run(lua, gpu("cudnn.TemporalConvolution", padH=1, **fields), x)
+
+
+@pytest.mark.parametrize("version", [1, 3])
+def test_a_data_parallel_table_becomes_its_model(lua, capsys, version):
+    fields, gpus = {"modules": [gpu("cudnn.ReLU"), gpu("cudnn.ReLU")]}, [1, 2]
+    parallel = t7.Object("nn.DataParallelTable", [gpus, fields][version < 2 :], version)
+    fields["impl"] = t7.Object("nn.DataParallelTable.Basic", [{"dpt": parallel}])
+    loaded, y = run(lua, t7.layer("nn.Sequential", modules=[parallel, parallel]), floats(3) - 9)
+    assert [str(module) for module in loaded["modules"]] == ["nn.ReLU"] * 2
+    assert y.tolist() == [0, 0, 0]
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["nn.BatchNormalization", "cudnn.BatchNormalization"])
+def test_running_std_becomes_running_var_and_train_0_is_false(lua, name):
+    mean, std, x = floats(2), np.array([0.5, 2], "f4"), floats(3, 2)
+    loaded, y = run(lua, t7.layer(name, running_mean=mean, running_std=std, eps=0.01, train=0), x)
+    np.testing.assert_allclose(y, (x - mean) * std, atol=1e-5)
+    assert (loaded["train"], loaded["running_std"]) == (False, None)
+
+
+def test_a_convolution_with_the_single_padding_field(lua):
+    shape = {"nInputPlane": 1, "nOutputPlane": 1, "kW": 1, "kH": 1, "padding": 1}
+    layer = t7.layer("nn.SpatialConvolutionMM", weight=np.ones((1, 1)), bias=np.zeros(1), **shape)
+    assert run(lua, layer, np.ones((1, 1, 1), "f4"))[1].tolist() == [
+        [[0, 0, 0], [0, 1, 0], [0, 0, 0]]
+    ]
+
+
+def test_an_old_mean_still_averages(lua):
+    assert run(lua, t7.layer("nn.Mean", dimension=1), np.ones((4, 2), "f4"))[1].tolist() == [1, 1]
+
+
+def test_a_clone_does_not_regain_what_a_script_removed(lua):
+    clone = lua.execute("""
+        require('nn')
+        local layer = nn.SpatialConvolution(1, 1, 1, 1)
+        layer.bias, layer.gradBias, layer.gradWeight, layer.gradInput = nil
+        return layer:clone()
+    """)
+    assert not {"bias", "gradBias", "gradWeight", "gradInput"} & set(clone.keys())
+
+
+def test_every_class_in_the_table_exists(lua):
+    lua.require("nn")
+    for name, entry in lua.require("torch.t7.layers").items():
+        assert lua.eval("torch.getmetatable(...) ~= nil", entry["twin"] or name), name
