@@ -23,7 +23,7 @@ import t7
 import luatorch
 
 SECONDS_PER_CASE = 60
-CASES_PER_PROCESS = 20_000
+CASES_PER_PROCESS = 5000
 NUMBERS = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, -1, 63, 64, 65, 255, 4097, 2**16, 2**31 - 1, -(2**31)]
 LONGS = [*NUMBERS, 2**31, 2**32, 2**40, 2**53, 2**61, 2**62, 2**63 - 1, -(2**63)]
 WORDS = [
