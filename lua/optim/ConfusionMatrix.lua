@@ -27,8 +27,13 @@ local function best_classes(scores)
   return classes:view(-1)
 end
 
+-- A target below 1 marks a sample with no label.
 local function count(self, prediction, target)
-  if not (math.min(prediction, target) >= 1 and math.max(prediction, target) <= self.nclasses) then
+  if target < 1 then
+    return
+  elseif
+    not (math.min(prediction, target) >= 1 and math.max(prediction, target) <= self.nclasses)
+  then
     local problem = 'ConfusionMatrix: prediction %s or target %s is out of range of %d classes'
     error(problem:format(prediction, target, self.nclasses), 3)
   end
@@ -54,7 +59,7 @@ local function classes_of(batch)
   return best_classes(batch)
 end
 
--- Each argument holds a class number, or a row of scores, for each sample. Targets below 1 are skipped.
+-- Each argument holds a class number, or a row of scores, for each sample.
 function ConfusionMatrix:batchAdd(predictions, targets)
   predictions, targets = classes_of(predictions), classes_of(targets)
   if predictions:size(1) ~= targets:size(1) then
@@ -62,9 +67,7 @@ function ConfusionMatrix:batchAdd(predictions, targets)
     error(problem:format(predictions:size(1), targets:size(1)), 2)
   end
   for i = 1, targets:size(1) do
-    if targets[i] > 0 then
-      count(self, predictions[i], targets[i])
-    end
+    count(self, predictions[i], targets[i])
   end
 end
 
