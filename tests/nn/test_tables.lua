@@ -61,6 +61,12 @@ check.test('DontCast keeps the type of its module', function()
   check.equal(torch.type(layer:backward(x, torch.ones(2))), 'torch.DoubleTensor')
 end)
 
+check.test('DontCast finds the type of a module that outputs a table', function()
+  local layer = nn.DontCast(nn.ParallelTable():add(nn.Linear(3, 2)):float(), true)
+  check.equal(layer.moduleType, 'torch.FloatTensor')
+  check.equal(torch.type(layer:forward({ torch.ones(3) })[1]), 'torch.DoubleTensor')
+end)
+
 check.test('gradients follow a table that shrinks', function()
   local both = nn.ConcatTable():add(nn.CAddTable()):add(nn.CMulTable())
   for _, layer in ipairs({ nn.JoinTable(1), nn.SelectTable(1), nn.MapTable(nn.Tanh()), both }) do

@@ -7,6 +7,14 @@ local raise = require('luatorch.errors').raise
 
 local DontCast, parent = torch.class('nn.DontCast', 'nn.Decorator')
 
+-- The tensor type of a value, or of the first tensor in it.
+local function type_of(value)
+  while type(value) == 'table' do
+    value = select(2, next(value))
+  end
+  return torch.isTensor(value) and torch.type(value) or nil
+end
+
 function DontCast:__init(module, castin, castout, moduleType)
   parent.__init(self, module)
   if castout == nil then
@@ -14,17 +22,13 @@ function DontCast:__init(module, castin, castout, moduleType)
   end
   self.castin, self.castout, self.moduleType = castin, castout, moduleType
   if (castin or castout) and not moduleType then
-    self.moduleType = torch.isTensor(module.output) and torch.type(module.output)
-      or raise('nn.DontCast: the output of %s is no tensor, so give its type', torch.type(module))
+    self.moduleType = type_of(module.output)
+      or type_of(module:parameters() or {})
+      or raise(
+        'nn.DontCast: %s has no tensor to tell its type by, so give that',
+        torch.type(module)
+      )
   end
-end
-
--- The tensor type of a value, or of the first tensor in it.
-local function type_of(value)
-  while type(value) == 'table' do
-    value = select(2, next(value))
-  end
-  return torch.isTensor(value) and torch.type(value) or nil
 end
 
 -- The input and gradOutput as the module gets them.
