@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import stat
 import subprocess
@@ -115,3 +116,22 @@ def test_a_bad_name_is_refused(lua, tmp_path, name, cause):
     with pytest.raises(luatorch.LuaError, match=f"cannot open .*{cause}"):
         lua.execute("torch.save(..., 1)", f"{tmp_path}/{name}")
     assert not os.listdir(tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("localedef"), reason="no locale can be built")
+def test_ascii_numbers_ignore_a_decimal_comma(th, tmp_path, monkeypatch):
+    (tmp_path / "source").write_text(
+        'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n'
+    )
+    (tmp_path / "map").write_text("<code_set_name> ASCII\nCHARMAP\n<U002C> \\x2c\nEND CHARMAP\n")
+    command = ["localedef", "-c", "-f", "./map", "-i", "./source", "./comma"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    script = """
+        assert(os.setlocale('comma', 'numeric'))
+        local ffi = require('ffi')
+        ffi.cdef('double atof(const char *)')
+        local text = torch.serialize(1.5, 'ascii')
+        io.write(ffi.C.atof('2,5'), ' ', torch.deserialize(text), ' ', text)
+    """
+    assert th("-e", script).stdout == "2.5 1.5 1\n1.5\n"
