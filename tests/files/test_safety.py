@@ -153,3 +153,9 @@ def test_fuzzed_files_load_or_are_refused(tmp_path):
     fuzzer = fuzz_t7.Fuzzer(tmp_path)
     loaded = sum(fuzzer.run(seed) for seed in range(600))
     assert 60 < loaded < 540
+
+
+def test_only_the_bytecode_can_name_an_upvalue_env(lua):
+    bytecode = lua.execute("local a; return string.dump(function() return a end)")
+    stored = t7.Function(bytecode, [{"name": "_ENV", "id": 1, "value": 5}])
+    assert lua.eval("torch.deserialize(...)()", t7.dumps(stored)) == 5

@@ -135,7 +135,7 @@ end
 local function connect(callable, i, upvalue, cell)
   local name = debug.getupvalue(callable, i)
   if name then
-    debug.setupvalue(callable, i, upvalue.name == '_ENV' and _G or upvalue.value)
+    debug.setupvalue(callable, i, name == '_ENV' and _G or upvalue.value)
     if cell and cell.owner then
       debug.upvaluejoin(callable, i, cell.owner, cell.position)
     elseif cell then
