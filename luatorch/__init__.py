@@ -11,6 +11,7 @@ from luatorch._lua.runtime import Runtime as Runtime
 if TYPE_CHECKING:
     from luatorch import autograd as autograd
     from luatorch import cuda as cuda
+    from luatorch import linalg as linalg
     from luatorch._autograd.mode import enable_grad as enable_grad
     from luatorch._autograd.mode import no_grad as no_grad
     from luatorch._autograd.mode import set_grad_enabled as set_grad_enabled
@@ -23,7 +24,7 @@ __version__ = "0.1.0"
 
 # `th` imports this package too, and starts sooner without the PyTorch-style API. That loads on
 # first use: the submodules, the names below from their modules, and all else from `_tensor`.
-_SUBMODULES = ("autograd", "cuda")
+_SUBMODULES = ("autograd", "cuda", "linalg")
 _ELSEWHERE = {"load_lua": "luatorch._t7"}
 
 

@@ -122,7 +122,7 @@ class RuleNode(Node):
         if self._rules is None:
             raise already_freed()
         gradient = gradients[0] if self._outputs == 1 else gradients
-        results = []
+        results: list[Tensor | None] = []
         for entry, edge in zip(self._rules, wanted, strict=True):
             if entry is None or edge is None:
                 results.append(None)

@@ -1,8 +1,10 @@
 """The tensor that Python programs hold. Importing a family of ops adds them to it."""
 
 from luatorch._tensor import (  # noqa: F401
+    einsum,
     indexing,
     interchange,
+    linalg,
     operators,
     ordering,
     pointwise,

@@ -40,6 +40,11 @@ class Device:
 CPU = Device("cpu")
 
 
+def no_such_device() -> bool:
+    """False: luatorch computes on the CPU only."""
+    return False
+
+
 def refuse(device: Any = "cuda") -> NoReturn:
     # PyTorch's builds without CUDA raise this type.
     raise AssertionError(

@@ -211,7 +211,9 @@ def arange(
     if (end - start) * step < 0:
         raise RuntimeError("upper bound and lower bound inconsistent with step sign")
     if all(isinstance(v, int | np.integer) for v in (start, end, step)):
-        return _computed(np.arange(start, end, step, np.int64), dtype or dtypes.int64, options)
+        return _computed(
+            np.arange(start, end, step, dtype=np.int64), dtype or dtypes.int64, options
+        )
     count = math.ceil((end - start) / step)
     return _computed(np.arange(count, dtype=np.float64) * step + start, dtype, options)
 

@@ -53,9 +53,16 @@ def _width(entry: Any) -> int:
     return int(not (entry is None or entry is Ellipsis or isinstance(entry, bool)))
 
 
+def _parts(key: Any) -> Sequence[Any]:
+    """As in PyTorch, a short list that holds more than numbers counts as a tuple."""
+    if isinstance(key, list) and len(key) < 32:
+        return (key,) if all(isinstance(item, int | float | np.generic) for item in key) else key
+    return key if isinstance(key, tuple) else (key,)
+
+
 def _parse(key: Any, count: int) -> tuple[list[Any], list[Tensor | None]]:
     """The entries that make the view, and the indices into that view."""
-    entries = [_entry(item) for item in (key if isinstance(key, tuple) else (key,))]
+    entries = [_entry(item) for item in _parts(key)]
     spare = count - sum(map(_width, entries))
     if spare < 0:
         raise IndexError(f"too many indices for tensor of dimension {count}")

@@ -1,19 +1,21 @@
 """Ops that rest on the order of elements. NaN counts as the largest, except in a minimum."""
 
+import collections
 import math
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from luatorch._autograd.graph import record
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
+from luatorch._tensor.conversion import converted
 from luatorch._tensor.export import function, public
 from luatorch._tensor.reductions import Reduction
 from luatorch._tensor.selecting import gathered
-from luatorch._tensor.shapes import Dims, wrap_dim
+from luatorch._tensor.shapes import Dims, replaced, wrap_dim
 from luatorch._tensor.tensor import Tensor
 
 
@@ -26,11 +28,7 @@ class ValuesAndIndices(NamedTuple):
         return f"torch.return_types.{name}(\nvalues={self.values!r},\nindices={self.indices!r})"
 
 
-class _Extremes(NamedTuple):
-    min: Tensor
-    max: Tensor
-
-
+_Extremes = collections.namedtuple("aminmax", ("min", "max"))  # type: ignore[name-match]
 _RESULTS: dict[str, Any] = {
     name: type(name, (ValuesAndIndices,), {"__slots__": ()})
     for name in ("max", "min", "sort", "topk", "kthvalue", "median", "mode", "cummax", "cummin")
@@ -94,7 +92,8 @@ def _add_extremes(name: str, of_pair: str) -> None:
         best = getattr(np, of_pair).accumulate(values, d)
         places = np.arange(values.shape[d]).reshape([-1] + [1] * (values.ndim - d - 1))
         seen = np.where((values == best) | (values != values), places, 0)
-        return _picked(f"cum{name}", x, d, np.maximum.accumulate(seen, d))
+        indices = Tensor._wrap(np.maximum.accumulate(seen, d).reshape(x._shape))
+        return _picked(f"cum{name}", x, d, indices)
 
 
 _add_extremes("max", "maximum")
@@ -106,63 +105,56 @@ def aminmax(x: Tensor, *, dim: int | None = None, keepdim: bool = False) -> _Ext
     return _Extremes(x.amin(dim, keepdim), x.amax(dim, keepdim))
 
 
-def _picked(name: str, x: Tensor, d: int, places: NDArray[Any], keepdim: bool = True) -> Any:
-    indices = Tensor._wrap(np.ascontiguousarray(places).reshape(places.shape if x.ndim else ()))
+def _picked(name: str, x: Tensor, d: int, indices: Tensor, keepdim: bool = True) -> Any:
     values = gathered(x, d, indices, name.title())
     if not keepdim:
         values, indices = values.squeeze(d), indices.squeeze(d)
     return _RESULTS[name](values, indices)
 
 
-def _order(values: NDArray[Any], d: int, descending: bool) -> NDArray[Any]:
-    """Equal elements keep their order."""
-    values = np.atleast_1d(values)
-    if not descending:
-        return np.argsort(values, d, kind="stable")
-    return values.shape[d] - 1 - np.flip(np.argsort(np.flip(values, d), d, kind="stable"), d)
+def _places(kernel: Callable[..., None], x: Tensor, *arguments: Any) -> Tensor:
+    """The indices that a ranking kernel gives. Equal elements keep their order."""
+    x = converted(x, dtypes.computed_as(x.dtype))
+    indices = Tensor._blank(dtypes.int64, x._scalar)
+    kernel(Tensor._blank(x.dtype), indices, x, *arguments, 0)
+    return indices
+
+
+@public()
+def argsort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Tensor:
+    """The indices that sort `x`. The sort is always stable."""
+    return _places(kernels.sort, x, wrap_dim(dim, x.ndim), descending)
 
 
 @public()
 def sort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
     """The sorted elements and where they came from. The sort is always stable."""
-    d = wrap_dim(dim, x.ndim)
-    return _picked("sort", x, d, _order(x._array(), d, descending))
-
-
-@public()
-def argsort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Tensor:
-    order = _order(x._array(), wrap_dim(dim, x.ndim), descending)
-    return Tensor._wrap(np.ascontiguousarray(order).reshape(x._shape))
+    return _picked("sort", x, wrap_dim(dim, x.ndim), argsort(x, dim, descending))
 
 
 @public()
 def topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     """The `k` largest or smallest elements, in order, and where they came from."""
-    d, values = wrap_dim(dim, x.ndim), np.atleast_1d(x._array())
-    length, k = values.shape[d], int(k)
-    if not 0 <= k <= length:
+    d, k = wrap_dim(dim, x.ndim), operator.index(k)
+    if not 0 <= k <= x._sizes[d]:
         raise RuntimeError("selected index k out of range")
-    first = length - k if largest else 0
-    split = np.argpartition(values, first if largest else k - 1, d) if k else values.astype(int)
-    chosen = np.sort(np.take(split, np.arange(first, first + k), d), d)
-    order = _order(np.take_along_axis(values, chosen, d), d, largest)
-    return _picked("topk", x, d, np.take_along_axis(chosen, order, d))
+    if k == 0:
+        return _picked("topk", x, d, Tensor._allocate(replaced(x._shape, d, 0), dtypes.int64))
+    return _picked("topk", x, d, _places(kernels.topk, x, k, d, largest))
 
 
-def _lanes(name: str, x: Tensor, dim: int) -> tuple[int, NDArray[Any]]:
-    d, values = wrap_dim(dim, x.ndim), np.atleast_1d(x._array())
-    if not values.shape[d]:
+def _occupied(name: str, x: Tensor, dim: int) -> int:
+    d = wrap_dim(dim, x.ndim)
+    if x.ndim and not x._shape[d]:
         raise IndexError(f"{name}(): Expected reduction dim {d} to have non-zero size.")
-    return d, values
+    return d
 
 
 @public()
 def kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
     """The k-th smallest element, counting from 1, and its index."""
-    d, values = _lanes("kthvalue", x, dim)
-    if not 1 <= k <= values.shape[d]:
-        raise RuntimeError(f"kthvalue(): selected number k out of range for dimension {d}")
-    return _picked("kthvalue", x, d, np.take(_order(values, d, False), [k - 1], d), keepdim)
+    d = _occupied("kthvalue", x, dim)
+    return _picked("kthvalue", x, d, _places(kernels.kthvalue, x, operator.index(k), d), keepdim)
 
 
 @public()
@@ -170,23 +162,16 @@ def median(x: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """The lower of the middle elements, or NaN if there is one. Along `dim`, also its index."""
     if dim is None:
         return median(x.reshape(-1), 0).values if x.numel() else x.new_full((), math.nan)
-    d, values = _lanes("median", x, dim)
-    middle = np.take(_order(values, d, False), [(values.shape[d] - 1) // 2], d)
-    missing = values != values
-    places = np.where(missing.any(d, keepdims=True), missing.argmax(d, keepdims=True), middle)
+    d, missing = _occupied("median", x, dim), x != x
+    places = missing.argmax(d, True).where(missing.any(d, True), _places(kernels.median, x, d))
     return _picked("median", x, d, places, keepdim)
 
 
 @public()
 def mode(x: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
     """The smallest of the most frequent elements, and its last index."""
-    d, values = _lanes("mode", x, dim)
-    order = np.moveaxis(_order(values, d, False), d, -1)
-    ranked = np.take_along_axis(np.moveaxis(values, d, -1), order, -1)
-    places = np.arange(ranked.shape[-1])
-    run_starts = np.maximum.accumulate(np.where(ranked != np.roll(ranked, 1, -1), places, 0), -1)
-    end = (places - run_starts).argmax(-1, keepdims=True)
-    return _picked("mode", x, d, np.moveaxis(np.take_along_axis(order, end, -1), -1, d), keepdim)
+    d = _occupied("mode", x, dim)
+    return _picked("mode", x, d, _places(kernels.mode, x, d), keepdim)
 
 
 _RANKS: dict[str, Callable[[Tensor], Tensor]] = {

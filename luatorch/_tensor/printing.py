@@ -62,7 +62,7 @@ def _notation(values: NDArray[Any]) -> str:
     if scientific is None and sizes.size:
         low, high = sizes.min(), sizes.max()
         scientific = high > 1e8 or high > 1000 * low or low < 1e-4
-    if scientific:
+    if scientific and sizes.size:
         return f".{_options.precision}e"
     return "#.0f" if whole else f".{_options.precision}f"
 

@@ -106,8 +106,8 @@ def _add_to(name: str, product: Callable[[Tensor, Tensor], Tensor]) -> None:
     @with_twin(name)
     def add_product(x: Tensor, a: Tensor, b: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
         """beta * x + alpha times the product of `a` and `b`. With beta = 0, x is not read."""
-        term = product(a, b) * alpha
-        return term + x.expand(term._shape) * beta if beta else term
+        term = product(a, b).mul(alpha)
+        return term.add(x.expand(term._shape), alpha=beta) if beta else term
 
 
 @public()
@@ -236,7 +236,7 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
     """The cosine of the angle between vectors. A norm is taken to be at least `eps`."""
     shape = broadcast(x1._shape, x2._shape)
     a, b = (x / x.norm(2, dim, True).clamp_min(eps) for x in (x1.expand(shape), x2.expand(shape)))
-    return (a * b).sum(dim)
+    return a.mul(b).sum(dim)
 
 
 @public()
@@ -244,7 +244,7 @@ def cov(x: Tensor, *, correction: int = 1) -> Tensor:
     """The covariances of the rows."""
     rows = (x if x.ndim > 1 else x.reshape(1, -1)).to(dtypes.floating(x.dtype))
     centred = rows - rows.mean(1, True)
-    return (mm(centred, centred.t()) / (rows.size(1) - correction)).squeeze()
+    return mm(centred, centred.t()).div(rows.size(1) - correction).squeeze()
 
 
 @public()

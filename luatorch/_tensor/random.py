@@ -171,7 +171,8 @@ def random_(
         raise RuntimeError(f"random_ expects 'from' to be less than 'to', but got {low} >= {high}")
     if not x.dtype.is_floating_point and (low < held.start or high > held.stop):
         raise RuntimeError(f"the range from {low} to {high} is out of bounds for {x.dtype}")
-    return _draw(x, dtypes.int64, kernels.wide_integers, generator, low, _signed(high - low))
+    wide = x.dtype.itemsize == 8 if a is to is None else high - low >= 2**28
+    return _draw(x, dtypes.int64, kernels.wide_integers, generator, low, _signed(high - low), wide)
 
 
 def _factory(fill: Callable[..., Tensor], doc: str) -> Callable[..., Tensor]:

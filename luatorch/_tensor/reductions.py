@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from luatorch._autograd.graph import record
+from luatorch._autograd.mode import state
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
 from luatorch._tensor.conversion import constant, converted, dense
 from luatorch._tensor.export import function, method, public, with_twin
-from luatorch._tensor.joining import cat
-from luatorch._tensor.shapes import Dims, expanded_strides, integers, wrap_dim, wrap_dims
+from luatorch._tensor.joining import cat, stack, unbind
+from luatorch._tensor.shapes import Dims, expanded_strides, integers, replaced, wrap_dim, wrap_dims
 from luatorch._tensor.tensor import Tensor
 
 # The kernel adds rows in their own type, so longer columns of floats are added as doubles.
@@ -159,12 +160,14 @@ def all_true(x: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
     return _truth(x, mask.amin(dim, keepdim) if x.numel() else total(mask, dim, keepdim) == 0)
 
 
+def _products_before(x: Tensor, d: int) -> Tensor:
+    one = x.new_ones(replaced(x._shape, d, 1))
+    return cumprod(cat([one, x.narrow(d, 0, x._shape[d] - 1)], d), d)
+
+
 def _products_of_others(x: Tensor, d: int) -> Tensor:
     """For each element, the product of the rest along `d`. It does not divide, as some may be 0."""
-    one, length = x.new_ones(x.narrow(d, 0, 1)._shape), x._shape[d] - 1
-    before = cumprod(cat([one, x.narrow(d, 0, length)], d), d)
-    after = cumprod(cat([one, x.narrow(d, 1, length).flip(d)], d), d)
-    return before * after.flip(d)
+    return _products_before(x, d) * _products_before(x.flip(d), d).flip(d)
 
 
 @public()
@@ -183,7 +186,7 @@ def prod(x: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: Any
     return record(out, "Prod" if over.whole else "Prod1", (x, rule, x))
 
 
-def _running(kernel: Callable[..., None], x: Tensor, d: int) -> Tensor:
+def _along(kernel: Callable[..., None], x: Tensor, d: int) -> Tensor:
     working = dtypes.computed_as(x.dtype)
     out = Tensor._blank(working, x._scalar)
     kernel(out, converted(x, working), d)
@@ -198,7 +201,7 @@ def _sums_from_end(x: Tensor, d: int) -> Tensor:
 def cumsum(x: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     """Running sums."""
     x, d = _accumulated(x, dtype), wrap_dim(dim, x.ndim)
-    return record(_running(kernels.cumsum, x, d), "Cumsum", (x, lambda g: _sums_from_end(g, d)))
+    return record(_along(kernels.cumsum, x, d), "Cumsum", (x, lambda g: _sums_from_end(g, d)))
 
 
 @with_twin()
@@ -207,15 +210,20 @@ def cumprod(x: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     x, d = _accumulated(x, dtype), wrap_dim(dim, x.ndim)
 
     def rule(gradient: Tensor, x: Tensor) -> Tensor:
-        # The first 0 of a lane is replaced by 1, and multiplied back in where it is a factor.
-        zeros = cumsum(x == 0, d)
-        first = (zeros == 1) & (x == 0)
-        terms = gradient * cumprod(x.masked_fill(first, 1), d)
-        factor = total(x.where(first, 0), d, keepdim=True).where(zeros > 0, 1)
-        others = _sums_from_end(terms * factor, d) / x.masked_fill(x == 0, 1)
-        return _sums_from_end(terms, d).where(first, others)
+        if not state.enabled or not x.ndim or x.all():
+            # The first 0 of a lane is replaced by 1; nothing after it has a gradient.
+            zeros = cumsum(x == 0, d)
+            first = (zeros == 1) & (x == 0)
+            terms = gradient * cumprod(x.masked_fill(first, 1), d)
+            others = _sums_from_end(terms.where(zeros == 0, 0), d) / x.masked_fill(x == 0, 1)
+            return _sums_from_end(terms, d).where(first, others)
+        # That hides zeros from a second derivative, which needs the recurrence itself.
+        factors, sums = unbind(x, d), list(unbind(gradient, d))
+        for i in reversed(range(len(sums) - 1)):
+            sums[i] = sums[i] + factors[i + 1] * sums[i + 1]
+        return stack(sums, d) * _products_before(x, d)
 
-    return record(_running(kernels.cumprod, x, d), "Cumprod", (x, rule, x))
+    return record(_along(kernels.cumprod, x, d), "Cumprod", (x, rule, x))
 
 
 @public()
@@ -325,24 +333,33 @@ def logsumexp(x: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     return record(out, "Logsumexp", (x, rule, x, out))
 
 
-def _shifted(name: str, x: Tensor, dim: int) -> Tensor:
-    values = converted(_floats(name, x).detach(), dtypes.computed_as(x.dtype))
-    return values - values.amax(dim, True) if x.numel() else values.clone()
+def _normalisation(name: str, rule: Callable[[Tensor, Tensor, int], Tensor], doc: str) -> None:
+    """`rule` is the gradient in terms of other ops, for when it is differentiated in turn."""
+
+    def normalise(x: Tensor, dim: int, dtype: Any = None) -> Tensor:
+        x, d = _floats(name, x.to(dtype) if dtype else x), wrap_dim(dim, x.ndim)
+
+        def backward(gradient: Tensor, out: Tensor) -> Tensor:
+            if state.enabled or out.dtype is dtypes.float16:
+                return rule(gradient, out, d)
+            result = Tensor._blank(out.dtype, out._scalar)
+            getattr(kernels, f"{name}_backward")(result, gradient, out, d)
+            return result
+
+        out = _along(getattr(kernels, name), x, d)
+        return record(out, name.title().replace("_", ""), (x, backward, out))
+
+    normalise.__doc__ = doc
+    public(name)(normalise)
 
 
-@public()
-def softmax(x: Tensor, dim: int, dtype: Any = None) -> Tensor:
-    """exp(x), scaled so that it sums to 1 along `dim`."""
-    x = x.to(dtype)
-    powers = _shifted("softmax", x, dim).exp_()
-    out = converted(powers.div_(total(powers, dim, True)), x.dtype)
-    return record(out, "Softmax", (x, lambda g, out: (g - total(g * out, dim, True)) * out, out))
-
-
-@public()
-def log_softmax(x: Tensor, dim: int, dtype: Any = None) -> Tensor:
-    """The logarithm of `softmax`, without underflow."""
-    x = x.to(dtype)
-    shifted = _shifted("log_softmax", x, dim)
-    out = converted(shifted.sub_(total(shifted.exp(), dim, True).log_()), x.dtype)
-    return record(out, "LogSoftmax", (x, lambda g, out: g - out.exp() * total(g, dim, True), out))
+_normalisation(
+    "softmax",
+    lambda g, out, d: (g - total(g * out, d, True)) * out,
+    "exp(x), scaled so that it sums to 1 along `dim`.",
+)
+_normalisation(
+    "log_softmax",
+    lambda g, out, d: g - out.exp() * total(g, d, True),
+    "The logarithm of `softmax`, without underflow.",
+)

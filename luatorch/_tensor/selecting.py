@@ -287,7 +287,8 @@ def take_along_dim(x: Tensor, indices: Tensor, dim: int | None = None) -> Tensor
 def _triangle(x: Tensor, diagonal: int, upper: bool) -> Tensor:
     if x.ndim < 2:
         raise RuntimeError("triu and tril: input tensor must have at least 2 dimensions")
-    below = Tensor._wrap(np.tri(*x._shape[-2:], k=diagonal - upper, dtype=np.bool_))
+    rows, columns = x._shape[-2:]
+    below = Tensor._wrap(np.tri(rows, columns, diagonal - upper, np.bool_))
     cleared = constant(0, x.dtype)
     return _choose(below, cleared, x, "Triu") if upper else _choose(below, x, cleared, "Tril")
 

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +44,8 @@ class Tensor(Differentiable, TensorHandle):
     is_cuda = is_sparse = is_meta = False
 
     def __new__(cls, *arguments: Any, device: Any = None) -> Self:
-        return cls._construct(dtypes.get_default_dtype(), arguments, device)._alias(cls)
+        tensor = cls._construct(dtypes.get_default_dtype(), arguments, device)
+        return cast(Self, tensor if cls is Tensor else tensor._alias(cls))
 
     @staticmethod
     def _blank(dtype: DType, scalar: bool = False) -> "Tensor":

@@ -73,12 +73,11 @@ void blocked_normal(const Tensor& out, Generator& g, double mean, double deviati
 }
 LT_KERNEL(blocked_normal);
 
-// `count` is read as unsigned, and 0 stands for 2^64.
-void wide_integers(const Tensor& out, Generator& g, int64_t low, int64_t count) {
+// `count` is read as unsigned, and 0 stands for 2^64. A `wide` draw takes two words.
+void wide_integers(const Tensor& out, Generator& g, int64_t low, int64_t count, bool wide) {
   const auto range = static_cast<uint64_t>(count);
-  const bool one_word = range - 1 < (uint64_t{1} << 28) - 1;
   fill_in_order<int64_t>(out, [&] {
-    const uint64_t bits = one_word ? g.next() : two_words(g);
+    const uint64_t bits = wide ? two_words(g) : g.next();
     return static_cast<int64_t>((range ? bits % range : bits) + low);
   });
 }
