@@ -6,7 +6,28 @@ local folder, library, enter = ...
 _G.python, package.loaded.python = nil, nil
 
 package.loaded['luatorch.setup'] = { folder = folder, library = library, enter = enter }
-package.loaded['luatorch.source'] = dofile(folder .. '/luatorch/source.lua')
-dofile(folder .. '/luatorch/loading.lua')
+
+-- The files of this folder keep the standard library that they started with, so that `debug = true`
+-- or `type = 'cuda'` in a script cannot cut the runtime off from Python.
+local standard = {}
+local function keep(names)
+  for name in names:gmatch('%S+') do
+    rawset(standard, name, _G[name])
+  end
+end
+keep('_G coroutine debug io math os package string table assert collectgarbage error getmetatable')
+keep('next pcall rawequal rawget rawset select setmetatable tonumber tostring type unpack xpcall')
+setmetatable(standard, { __index = _G, __newindex = _G })
+
+package.loaded['luatorch.source'] = setfenv(loadfile(folder .. '/luatorch/source.lua'), standard)()
+setfenv(loadfile(folder .. '/luatorch/loading.lua'), standard)()
+
+local search_bundled, setfenv = package.loaders[2], setfenv
+package.loaders[2] = function(name)
+  local chunk = search_bundled(name)
+  return chunk and name:find('^luatorch%.') and setfenv(chunk, standard) or chunk
+end
+
 require('luatorch.lua52')
+keep('ipairs loadstring pairs')
 return require('luatorch.host').protect

@@ -76,6 +76,10 @@ end
 
 local function capture(value)
   watcher.in_script = false
+  if type(value) == 'string' and value:find('stack overflow$') then
+    -- There is no room left for calls of our own.
+    return { value, debug.traceback('', 2):match('^\n(.-)\n%s*[^\n]*/host%.lua:') or '', value }
+  end
   local message = errors.describe(value)
   local advice = hint.for_error(message, 2)
   return { message, (advice and advice .. '\n' or '') .. errors.traceback(2), value }

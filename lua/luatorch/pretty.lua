@@ -82,6 +82,7 @@ function pretty.format(...)
   return table.concat(pieces)
 end
 
+-- Prints values, with tables expanded to the depth that setprintlevel sets.
 function pretty.print(...)
   io.write(pretty.format(...))
   io.flush()

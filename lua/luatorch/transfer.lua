@@ -143,8 +143,13 @@ local READERS = {
     return borrow(number, transfer.new_function)
   end,
   i = function(text)
-    local number, class_name = text:match('^(%d+) (.*)$')
-    return borrow(tonumber(number), new_instance, class_name)
+    local number, kilobytes, class_name = text:match('^(%d+) (%d+) (.*)$')
+    local is_new = not proxies[tonumber(number)]
+    local instance = borrow(tonumber(number), new_instance, class_name)
+    if is_new and kilobytes ~= '0' then
+      collectgarbage('step', tonumber(kilobytes))
+    end
+    return instance
   end,
   t = function(number, tables)
     tables[number] = tables[number] or {}

@@ -17,6 +17,7 @@ local STATUS_COLORS =
   { WAIT = 'cyan', PASS = 'green', FAIL = 'red', ERROR = 'magenta', SKIP = 'yellow' }
 local FIXTURES = { _setUp = true, _tearDown = true }
 
+-- A table of tests for torch.Tester, which refuses a name twice.
 function torch.TestSuite()
   local tests = {}
   return setmetatable({ __tests = tests, __isTestSuite = true }, {

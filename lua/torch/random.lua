@@ -2,6 +2,8 @@
 local native = require('luatorch.native')
 local support = require('luatorch.support')
 
+-- torch.Generator()
+-- A random stream of its own, which any random function takes as an optional argument.
 local Generator = support.define('Generator', nil, function(kind)
   return kind.new
 end)
@@ -30,13 +32,23 @@ local function is_a(first, second)
   end
 end
 
+-- torch.manualSeed([generator,] seed)
+-- Restarts the random stream from a seed.
 define('manualSeed', '[Generator] long', is_a('number'), native.bind('manual_seed'))
+
+-- torch.seed([generator])
+-- Restarts the random stream from an unpredictable seed, and returns that seed.
 define('seed', '[Generator]', is_a('nil'), native.bind('reseed'))
+
+-- torch.initialSeed([generator])
+-- The seed that the random stream started from.
 define('initialSeed', '[Generator]', is_a('nil'), native.bind('initial_seed'))
 
 local get_state = native.bind('get_rng_state', 'getRNGState')
 local set_state = native.bind('set_rng_state', 'setRNGState')
 
+-- torch.getRNGState([generator] [, state])
+-- The state of the random stream, as a ByteTensor.
 define(
   'getRNGState',
   '[Generator] [*ByteTensor*]',
@@ -48,6 +60,8 @@ define(
   end
 )
 
+-- torch.setRNGState([generator,] state)
+-- Puts the random stream back into a state from torch.getRNGState.
 define(
   'setRNGState',
   '[Generator] *ByteTensor*',

@@ -113,6 +113,12 @@ local function constructor(kind)
   end
 end
 
+-- torch.Storage([size])
+-- torch.Storage(table)
+-- torch.Storage(storage [, offset [, size]])
+-- torch.Storage(filename [, shared [, size]])
+-- The flat memory that tensors view: new, copied from a table, part of another storage, or a mapped
+-- file. Each tensor type has its own, such as torch.FloatStorage.
 local function define(element)
   local metatable, kind = support.define('Storage', element, constructor)
   local read, write = accessors(element)

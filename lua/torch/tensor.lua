@@ -5,6 +5,14 @@ local indexing = require('torch.indexing')
 local install_operators = require('torch.operators')
 local support = require('luatorch.support')
 
+-- torch.Tensor(size1 [, size2, ...])
+-- torch.Tensor(sizes: LongStorage [, strides: LongStorage])
+-- torch.Tensor(table)
+-- torch.Tensor(tensor)
+-- torch.Tensor(storage [, offset [, sizes [, strides]]])
+-- A tensor with uninitialised elements, with the numbers of a nested table, or over the memory of
+-- another tensor or a storage. torch.Tensor has the default type. The types are ByteTensor,
+-- CharTensor, ShortTensor, IntTensor, LongTensor, HalfTensor, FloatTensor and DoubleTensor.
 for _, element in ipairs(handles.ELEMENTS) do
   local metatable, kind = support.define('Tensor', element, construct.constructor)
   -- The versions of torch.add, torch.sum and so on for this type.

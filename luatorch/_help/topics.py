@@ -147,7 +147,6 @@ def of_subject(subject: LuaObject) -> Topic:
         generic = re.sub(r"^torch\.[A-Z][a-z]+(?=Tensor$|Storage$)", "torch.", name)
         if not topic.description and generic != name:
             topic = _of_lua(generic, facts)
-            topic.signatures = [text.replace(generic, name) for text in topic.signatures]
         topic.notes += [f"Inherits from {facts['parent']}."] if "parent" in facts else []
         topic.notes += [f"Methods: {members}."] if members else []
     return topic

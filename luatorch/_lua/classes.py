@@ -83,7 +83,7 @@ def register_class(bridge: "Bridge", name: str, cls: type) -> None:
         parent=next(parents, None),
         # In a tuple, since an instance may itself be one, which would spread.
         construct=functools.wraps(cls, updated=())(lambda *arguments: (cls(*arguments),)),
-        factory=(lambda: (cls.__new__(cls),)) if "read" in methods else None,  # type: ignore[call-overload]
+        factory=(lambda *_: (cls.__new__(cls),)) if "read" in methods else None,  # type: ignore[call-overload]
         methods=methods,
         functions=functions,
         get=_get,

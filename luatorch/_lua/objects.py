@@ -115,7 +115,10 @@ class LuaObject:
         unfilled: list[tuple[Any, dict[Any, Any]]] = []
 
         def start(table: LuaObject) -> Any:
-            entries = dict(table.items())
+            pairs = list(table.items())
+            entries = dict(pairs)
+            if len(entries) < len(pairs):
+                raise ValueError("a dict cannot tell the keys true and 1, or false and 0, apart")
             is_list = all(type(key) is int and 1 <= key <= len(entries) for key in entries)
             copies[table] = [None] * len(entries) if is_list else {}
             unfilled.append((copies[table], entries))

@@ -8,9 +8,10 @@ number, so Python holds no wrapper of lupa's, and closing a runtime really frees
 import functools
 import itertools
 import os
+import sys
 import weakref
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, MutableSequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,6 +58,12 @@ def _array_of(producer: Any) -> Any:
         return np.from_dlpack(producer)
     except (BufferError, RuntimeError) as error:
         raise TypeError(f"Lua cannot share this {type(producer).__name__}: {error}") from None
+
+
+def _kilobytes(instance: Any) -> int:
+    """Roughly what an object holds, which Lua's collector has to be told."""
+    parts = instance, *getattr(instance, "__dict__", {}).values()
+    return min(sum(map(sys.getsizeof, parts)) >> 10, 2**20)
 
 
 class Ledger:
@@ -147,7 +154,9 @@ class Message:
         # Last, so that a value that cannot be converted leaves nothing lent.
         for position, value, class_name in self._loans:
             number = ledger.lend(value)
-            self.values[position] = as_bytes(f"{number} {class_name}") if class_name else number
+            self.values[position] = (
+                as_bytes(f"{number} {_kilobytes(value)} {class_name}") if class_name else number
+            )
 
     def _add_all(self, values: Iterable[Any]) -> None:
         for value in values:
@@ -191,7 +200,8 @@ class Message:
         for kinds, convert in _CONVERSIONS:
             if isinstance(value, kinds):
                 return self._entry(convert(value))
-        if isinstance(value, Mapping | Sequence):
+        # Not any Sequence: one that is like a string contains itself without end.
+        if isinstance(value, Mapping | MutableSequence | tuple | range):
             if id(value) not in self._table_numbers:
                 self._containers.append(value)
                 self._table_numbers[id(value)] = len(self._containers)

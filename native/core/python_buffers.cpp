@@ -2,6 +2,9 @@
 // few functions it needs are looked up in the process that loaded it.
 #include <dlfcn.h>
 
+#include <map>
+#include <mutex>
+
 #include "core/kernel.h"
 
 namespace lt {
@@ -34,11 +37,26 @@ const Python& api() {
   return instance;
 }
 
+// An array that is lent again takes no more memory. Counting it again would make Lua collect on
+// every call that passes a large one.
+void count_loan(void* first, int64_t bytes, int change) {
+  static auto* loans = new std::map<std::pair<void*, int64_t>, int64_t>;
+  static std::mutex lock;
+  std::lock_guard<std::mutex> guard(lock);
+  const int64_t before = (*loans)[{first, bytes}], after = (*loans)[{first, bytes}] += change;
+  if (before && after) count_bytes(-change * bytes);
+  if (!after) loans->erase({first, bytes});
+}
+
 // The storage keeps `owner` alive. Resizing it moves the elements to memory of our own.
 void storage_borrow(Storage& storage, void* first, int64_t count, void* owner) {
   const int64_t bytes = checked_product(count, element_size(storage.type));
   api().call(api().retain, owner);
-  const auto let_go = [](Block& block) { api().call(api().release, block.owner); };
+  const auto let_go = [](Block& block) {
+    count_loan(block.data, block.bytes, -1);
+    api().call(api().release, block.owner);
+  };
+  count_loan(first, bytes, +1);
   storage.point_to(Block::adopt(first, bytes, let_go, owner), first, count, true);
 }
 LT_KERNEL(storage_borrow);

@@ -126,3 +126,9 @@ def test_completion(lua, session, tmp_path, monkeypatch, line, expected):
     completions = LuaCompleter(session.members).get_completions(Document(line), None)
     assert [completion.text for completion in completions] == expected
     assert lua.globals["ran"] is None
+
+
+def test_the_prompt_survives_the_loss_of_the_standard_library(enter):
+    enter("debug, type, table, string, next, pairs, io, error, unpack, tostring = true, 'cuda'")
+    assert enter("1 + #'ab'") == "3"
+    assert enter("#nil").startswith("stdin:1: attempt to get length")

@@ -138,3 +138,10 @@ def test_run_file(lua, tmp_path):
         lua.run_file(tmp_path / "absent.lua")
     with pytest.raises(TypeError, match="list of arguments"):
         lua.run_file(script, "-lr 0.5")
+
+
+def test_a_stack_overflow_says_where(lua):
+    with pytest.raises(LuaError, match="stack overflow") as caught:
+        lua.execute("local function f() return 1 + f() end f()")
+    assert "<python>:1: in function 'f'" in caught.value.traceback
+    assert "luatorch" not in caught.value.traceback

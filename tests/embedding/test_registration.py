@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 
@@ -122,3 +124,16 @@ def test_a_python_function_is_a_kernel(lua):
         x.THNN.Cube_updateOutput(x:cdata(), out:cdata(), require('ffi').new('THDoubleTensor *'))
         return out"""
     assert lua.execute(code, np.array([2.0, 3.0])).numpy().tolist() == [8, 27]
+
+
+def test_heavy_instances_do_not_pile_up(lua):
+    alive = weakref.WeakSet()
+
+    class Heavy:
+        def __init__(self):
+            self.array = np.empty(10**6)
+            alive.add(self)
+            assert len(alive) < 10
+
+    lua.register_class("Heavy", Heavy)
+    lua.execute("for _ = 1, 30 do Heavy() end")

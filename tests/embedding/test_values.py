@@ -1,3 +1,4 @@
+import collections
 import copy
 import enum
 import gc
@@ -47,6 +48,10 @@ def test_values_that_stand_for_scalars(lua):
 def test_what_cannot_cross_is_refused(lua, echo):
     with pytest.raises(TypeError, match="no counterpart for a Python complex"):
         echo([1j])
+    with pytest.raises(TypeError, match="no counterpart for a Python UserString"):
+        echo(collections.UserString("a"))
+    with pytest.raises(ValueError, match="cannot tell the keys"):
+        lua.eval("{'one', [true] = 'yes'}").to_python()
     with pytest.raises(ValueError, match="cannot be keys"):
         echo({None: 1})
     with pytest.raises(ValueError, match="belongs to one runtime"):
@@ -197,3 +202,23 @@ def test_dlpack_producers_are_shared(lua):
 
     array = np.arange(3.0)
     assert lua.eval("(...)[3]", Producer(array)) == 2
+
+
+def test_passing_a_large_array_again_causes_no_collection(lua):
+    array = np.zeros(10**7)
+    lua.execute("collectgarbage('setpause', 1000)")
+    take = lua.eval("function() end")
+    take(array)
+    lua.execute("canary = setmetatable({{}}, {__mode = 'v'})")
+    for _ in range(5):
+        take(array)
+    assert lua.eval("canary[1] ~= nil") is True
+
+
+def test_large_arrays_that_only_lua_holds_are_collected(lua):
+    take, references = lua.eval("function() end"), []
+    for _ in range(20):
+        array = np.zeros(10**7)
+        references.append(weakref.ref(array))
+        take(array)
+    assert sum(reference() is not None for reference in references) < 10

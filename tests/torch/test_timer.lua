@@ -35,24 +35,16 @@ check.test('a timer counts only while it runs', function()
   check.equal(timer:time(), { real = 0, user = 0, sys = 0 })
 end)
 
-check.own('a timer is written and read through a file', function()
-  local file, timer = {}, torch.Timer()
-  function file:writeObject(object)
-    self.object = object
-  end
-  function file:readObject()
-    return self.object
-  end
-  work()
-  timer:stop():write(file)
-  local restored = torch.factory('torch.Timer')()
-  restored:read(file, 1)
-  check.equal({ tostring(restored), restored:time() }, { tostring(timer), timer:time() })
-end)
-
 check.test('tic is the time of day, and a file is no terminal', function()
   check.equal(math.abs(torch.tic() - os.time()) < 60, true)
   check.fails('number expected', torch.toc)
   check.equal(torch.isatty(io.tmpfile()), false)
   check.fails('FILE* expected', torch.isatty, 1)
+end)
+
+check.own('a timer survives torch.serialize', function()
+  local timer = torch.Timer():stop()
+  local restored = torch.deserialize(torch.serialize({ timer, timer }))
+  check.equal({ tostring(restored[1]), restored[1]:time() }, { tostring(timer), timer:time() })
+  check.equal(rawequal(restored[1], restored[2]), true)
 end)

@@ -40,6 +40,8 @@ local function long_size(self, size)
   return self
 end
 
+-- torch.DiskFile(name [, mode [, quiet]])
+-- A file on disk. `mode` is 'r', the default, 'w' or 'rw'. A quiet file raises no errors.
 local DiskFile = define(
   'torch.DiskFile',
   'torch.File',
@@ -71,6 +73,8 @@ function DiskFile:noBuffer()
   return self
 end
 
+-- torch.PipeFile(command [, mode [, quiet]])
+-- Reads the output of a shell command or, with the mode 'w', writes its input.
 define(
   'torch.PipeFile',
   'torch.DiskFile',
@@ -83,6 +87,8 @@ define(
   end
 )
 
+-- torch.MemoryFile([storage] [, mode])
+-- A file in a CharStorage, which ends with a zero byte. `mode` is 'r', 'w' or 'rw', the default.
 local MemoryFile = define(
   'torch.MemoryFile',
   'torch.File',

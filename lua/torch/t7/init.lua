@@ -21,6 +21,9 @@ local function write_whole(file, object, binary)
   file:close()
 end
 
+-- torch.save(name, object [, format [, referenced]])
+-- Writes an object to a .t7 file. `format` is 'binary', the default, or 'ascii'. With `referenced`
+-- false, an object that occurs twice is written twice.
 function torch.save(name, object, format, referenced)
   local binary = is_binary(format)
   if referenced ~= nil and type(referenced) ~= 'boolean' then
@@ -41,21 +44,28 @@ function torch.save(name, object, format, referenced)
   end
 end
 
+-- torch.load(name [, format [, referenced]])
+-- torch.load(name, {format = ..., referenced = ..., bytecode = ...})
+-- Reads the object in a .t7 file. `format` and `referenced` are as in torch.save; the formats 'b32'
+-- and 'b64' also give the size of a long.
 function torch.load(name, format, referenced)
   local options = loading.options(format, referenced)
   return (loading.read(streams.open_disk(name, 'r'), options))
 end
 
+-- What torch.save would write, as a CharStorage.
 function torch.serializeToStorage(object, format)
   local storage = torch.CharStorage()
   write_whole(streams.open_memory(storage, 'w', false), object, is_binary(format))
   return storage
 end
 
+-- What torch.save would write, as a string.
 function torch.serialize(object, format)
   return torch.serializeToStorage(object, format):string()
 end
 
+-- The object in a storage from torch.serializeToStorage.
 function torch.deserializeFromStorage(storage, format)
   local kind = class.type(storage)
   if kind ~= 'torch.CharStorage' and kind ~= 'torch.ByteStorage' then
@@ -65,6 +75,7 @@ function torch.deserializeFromStorage(storage, format)
   return (loading.read(streams.open_memory(storage, 'r', false), options))
 end
 
+-- The object in a string from torch.serialize.
 function torch.deserialize(text, format)
   if type(text) ~= 'string' then
     errors.raise('deserialize: expected a string, got %s', class.type(text))
