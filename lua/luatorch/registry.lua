@@ -74,17 +74,17 @@ function registry.install_declared(target, names, generate)
   end
 end
 
-local tensors, getmetatable = support.AnyTensor, getmetatable
+local tensors, metatable_of = support.AnyTensor, debug.getmetatable
 
 local function class_of_call(first, second)
-  if tensors[getmetatable(first)] then
-    return getmetatable(first)
-  elseif tensors[getmetatable(second)] then
-    return getmetatable(second)
+  if tensors[metatable_of(first)] then
+    return metatable_of(first)
+  elseif tensors[metatable_of(second)] then
+    return metatable_of(second)
   end
   local list = type(first) == 'table' and first or type(second) == 'table' and second
-  if list and tensors[getmetatable(list[1])] then
-    return getmetatable(list[1])
+  if list and tensors[metatable_of(list[1])] then
+    return metatable_of(list[1])
   end
   return getmetatable(torch.Tensor)
 end

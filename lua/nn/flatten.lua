@@ -13,7 +13,7 @@ end
 local function group_by_storage(tensors)
   local groups, by_address, seen = {}, {}, {}
   for i, tensor in ipairs(tensors) do
-    if torch.type(tensor) ~= torch.type(tensors[1]) then
+    if getmetatable(tensor) ~= getmetatable(tensors[1]) then
       local first = torch.type(tensors[1])
       raise('cannot flatten: parameter 1 is a %s, but %d is a %s', first, i, torch.type(tensor))
     end

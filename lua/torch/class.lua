@@ -234,7 +234,7 @@ function class.isTypeOf(object, wanted)
     end
     wanted = names[wanted] and wanted or getmetatable(wanted)
   end
-  local metatable = getmetatable(object)
+  local metatable = type(object) == 'userdata' and metatable_of(object) or getmetatable(object)
   while names[metatable] do
     if rawequal(metatable, wanted) or pattern and name_matches(names[metatable], wanted) then
       return true

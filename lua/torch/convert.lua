@@ -17,7 +17,7 @@ function convert.type(x, name)
     return class.typename(x)
   end
   local target = class.metatables[name]
-  if rawequal(target, getmetatable(x)) then
+  if rawequal(target, debug.getmetatable(x)) then
     return x
   elseif not support.AnyTensor[target] then
     raise('type: %s is not a tensor type', name)

@@ -100,7 +100,9 @@ end
 -- as when an object is handed from one thread to another.
 function torch.pushudata(pointer, name)
   local object = handles.adopt(handles.address_of(pointer))
-  if class.typename(object) ~= name then
+  if metatables[name] and rawget(metatables[name], '__cpuName') == class.typename(object) then
+    debug.setmetatable(object, metatables[name]) -- a Cuda type is no part of the native object
+  elseif class.typename(object) ~= name then
     raise(
       'pushudata: expected the address of a %s, got that of a %s',
       tostring(name),

@@ -21,6 +21,7 @@ Options:
   -i, --interactive  start the REPL afterwards
   -g, --globals      warn when a global is created, or read before it exists
   -gg, --gglobals    make that an error
+  --cuda=cpu         run a script that needs cutorch, cunn or cudnn on the CPU
   -h, --help         print this help
   -v, --version      print the version
   --                 end the options
@@ -32,6 +33,7 @@ _SWITCHES = {
     ("-i", "--interactive"): ("interactive", True),
     ("-g", "--globals"): ("globals", "warn"),
     ("-gg", "--gglobals"): ("globals", "error"),
+    ("--cuda=cpu",): ("cuda", "cpu"),
     ("-h", "--help"): ("reply", USAGE),
     ("-v", "--version"): ("reply", f"luatorch {__version__}\n"),
 }
@@ -50,6 +52,7 @@ class Options:
     arguments: list[str] = field(default_factory=list)
     interactive: bool = False
     globals: str | None = None
+    cuda: str | None = None
     reply: str | None = None
 
 
@@ -64,6 +67,8 @@ def parse(argv: Sequence[str]) -> Options:
             if value is None:
                 raise UsageError(f"{word} needs a value")
             options.steps.append((word[:2], value))
+        elif word.partition("=")[0] == "--cuda":
+            raise UsageError(f"{word}: the only choice is --cuda=cpu")
         elif word.startswith("-") and word not in ("-", "--"):
             raise UsageError(f"unknown option {word}")
         else:
@@ -108,7 +113,7 @@ def _status_of(lua: Runtime, work: Callable[[], None]) -> int:
 
 def run(options: Options) -> int:
     has_program = options.script is not None or any(step[0] == "-e" for step in options.steps)
-    with Runtime(direct_output=True) as lua:
+    with Runtime(direct_output=True, cuda=options.cuda) as lua:
         if options.interactive:
             lua.require("luatorch.interrupt")["guard_loops"]()
         status = _status_of(lua, lambda: _run_command_line(lua, options))

@@ -14,16 +14,22 @@ class Runtime:
     """An interpreter in the state in which `th` starts a script.
 
     Lua's output follows `sys.stdout` and `sys.stderr`. With `direct_output` it goes straight to
-    the process's own streams, without entering Python.
+    the process's own streams, without entering Python. With `cuda="cpu"`, scripts that need
+    cutorch, cunn or cudnn run on the CPU.
     """
 
     __module__ = "luatorch"
 
-    def __init__(self, *, direct_output: bool = False) -> None:
+    def __init__(self, *, direct_output: bool = False, cuda: str | None = None) -> None:
+        if cuda not in (None, "cpu"):
+            raise ValueError(f"cuda must be 'cpu' or None, got {cuda!r}: luatorch uses no GPU")
+        self._cuda = cuda
         self._bridge = Bridge()
         if not direct_output:
             self._bridge.module("luatorch.output")["follow_python"]()
         self._bridge.module("luatorch.prelude")
+        if cuda:
+            self._bridge.module("luatorch.cuda")["enable"]()
 
     def __enter__(self) -> Self:
         return self
@@ -34,6 +40,11 @@ class Runtime:
     def close(self) -> None:
         """Frees the interpreter and closes its files. Tensors and arrays from it stay valid."""
         self._bridge.close()
+
+    @property
+    def cuda(self) -> str | None:
+        """The `cuda` argument that it was made with."""
+        return self._cuda
 
     @property
     def globals(self) -> Any:

@@ -19,7 +19,7 @@ function foreign.cpu_type(name)
 end
 
 -- The name of the class that takes the place of `name`, having loaded its package, or nil.
-function foreign.find_class(name)
+local function find_class(name)
   local package = name == 'nn.gModule' and 'nngraph' or PACKAGES[name:match('^[^.]*')]
   if package then
     require(package)
@@ -28,6 +28,23 @@ function foreign.find_class(name)
     or foreign.cpu_type(name)
     or layers[name] and layers[name].twin
   return class.metatables[found] and found or nil
+end
+
+-- The name of the class to read a stored `name` as, or nil. Under --cuda=cpu a file's cudnn layer
+-- still becomes its twin, as it has the fields of the real cudnn.
+function foreign.class_for(name, from_file)
+  local defined = class.metatables[name]
+  if not defined then
+    return find_class(name)
+  end
+  return from_file and layers[name] and rawget(defined, '__cpuName') or name
+end
+
+function foreign.restore_cuda_types(object)
+  local stored_type = class.metatables[rawget(object, '_type')]
+  if stored_type and rawget(stored_type, '__cpuName') then
+    require('luatorch.cuda.types').restore(object)
+  end
 end
 
 local function read_count(file, name)

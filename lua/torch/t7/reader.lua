@@ -126,7 +126,7 @@ end
 
 local function read_instance(walk, index)
   local stored_name, version = read_class(walk.stream)
-  local name = metatables[stored_name] and stored_name or foreign.find_class(stored_name)
+  local name = foreign.class_for(stored_name, walk.state.name ~= nil)
   if not name then
     local substitute = foreign.readers[stored_name]
     if substitute then
@@ -153,6 +153,8 @@ local function read_instance(walk, index)
   if type(object) == 'table' and not upgrades.apply(object, stored_name) then
     note_missing(walk, stored_name)
     placeholders.become(object, stored_name, version)
+  elseif type(object) == 'table' and walk.state.name then
+    foreign.restore_cuda_types(object)
   end
   return object
 end

@@ -88,6 +88,8 @@ end
 
 local function write_instance(walk, object, hook)
   local metatable, name = metatable_of(object), typename(object)
+  -- Under --cuda=cpu a copy in memory keeps its classes, and a file gets ones that load anywhere.
+  name = walk.state.name and rawget(metatable, '__cpuName') or name
   local version = 'V ' .. tostring(rawget(metatable, '__version'))
   write_counted(walk.stream, version, #version)
   write_counted(walk.stream, name, #name)

@@ -1,0 +1,100 @@
+-- The operand types that GPU scripts pass and the CPU ops refuse. Early versions of cutorch had only
+-- the CudaTensor, which therefore serves as index, as mask and as the result of a comparison.
+local typename = require('torch.class').typename
+
+local is_tensor = torch.isTensor
+
+-- op name -> function(op, ...), which calls `op` with arguments that it takes.
+local operands = {}
+
+local function define(names, adapter)
+  for name in names:gmatch('%S+') do
+    operands[name] = adapter
+  end
+end
+
+-- getmetatable gives the CPU class of a Cuda tensor too.
+local function as(name, value)
+  local fits = not is_tensor(value) or getmetatable(value).__typename == name
+  return fits and value or value:type(name)
+end
+
+local function index(value)
+  return as('torch.LongTensor', value)
+end
+
+local function mask(value)
+  return as('torch.ByteTensor', value)
+end
+
+define('index gather indexCopy indexAdd indexFill scatter', function(op, a, b, c, d)
+  if type(b) == 'number' then
+    return op(a, b, index(c), d)
+  end
+  return op(a, b, c, index(d))
+end)
+
+define('maskedFill maskedCopy', function(op, x, selected, source)
+  return op(x, mask(selected), source)
+end)
+
+define('maskedSelect', function(op, a, b, c)
+  if c == nil then
+    return op(a, mask(b))
+  end
+  return op(a, b, mask(c))
+end)
+
+local function store(given, computed)
+  return rawequal(given, computed) and given or given:resizeAs(computed):copy(computed)
+end
+
+local function index_result(given)
+  return getmetatable(given).__typename == 'torch.LongTensor' and given or torch.LongTensor()
+end
+
+define('max min sort topk kthvalue median mode', function(op, values, indices, x, ...)
+  if not (is_tensor(indices) and is_tensor(x)) then
+    return op(values, indices, x, ...)
+  end
+  local _, computed = op(values, index_result(indices), x, ...)
+  return values, store(indices, computed)
+end)
+
+define('multinomial', function(op, out, weights, ...)
+  if not (is_tensor(out) and is_tensor(weights)) then
+    return op(out, weights, ...)
+  end
+  return store(out, getmetatable(weights).torch.multinomial(index_result(out), weights, ...))
+end)
+
+local COUNTING = { ['torch.CudaByteTensor'] = true, ['torch.CudaLongTensor'] = true }
+
+-- A comparison's result or a tensor of indices, as a CudaTensor.
+local function real(value)
+  return COUNTING[typename(value)] and value:cuda() or value
+end
+
+local function is_real(value)
+  return typename(value) == 'torch.CudaTensor'
+end
+
+define('add csub cmul cdiv cmax cmin addcmul addcdiv dot', function(op, a, b, c, d, e, ...)
+  if is_real(a) then
+    return op(a, real(b), real(c), real(d), real(e), ...)
+  end
+  return op(a, b, c, d, e, ...)
+end)
+
+for name in ('eq ne lt le gt ge'):gmatch('%S+') do
+  operands[name] = function(op, a, b, c, ...)
+    if
+      c == nil and (is_real(a) and COUNTING[typename(b)] or is_real(b) and COUNTING[typename(a)])
+    then
+      return torch[name](real(a), real(b))
+    end
+    return op(a, b, c, ...)
+  end
+end
+
+return operands
