@@ -53,6 +53,7 @@ function classes.define(spec)
   metatable.__newindex__ = function(object, key, value)
     return transfer.is_python_object(object) and spec.set(object, key, value)
   end
+  class.honour_index_handlers()
 end
 
 return classes

@@ -54,7 +54,7 @@ function class.fast_index(metatable)
 end
 
 -- Method lookup is a plain chain of tables, except in classes that have an `__index__`.
-local function honour_index_handlers()
+function class.honour_index_handlers()
   for metatable in pairs(names) do
     if rawequal(rawget(metatable, '__index'), metatable) and lookup(metatable, '__index__') then
       rawset(metatable, '__index', index_with_handler)
@@ -66,7 +66,7 @@ local function newindex(object, key, value)
   if names[object] then
     rawset(object, key, value)
     if key == '__index__' then
-      honour_index_handlers()
+      class.honour_index_handlers()
     end
     return
   end
@@ -79,8 +79,14 @@ local function newindex(object, key, value)
   rawset(object, key, value)
 end
 
--- The metatable of classes with no parent. It lets us see an `__index__` being defined.
-local ROOT = { __newindex = newindex }
+-- Makes a table an object of a class. Scripts walk up `getmetatable` until it gives nil, so a class
+-- with no parent has no metatable that could see its `__index__` being defined: we look for it here.
+function class.instance(object, metatable)
+  if metatable.__index__ and rawequal(metatable.__index, metatable) then
+    class.honour_index_handlers()
+  end
+  return setmetatable(object, metatable)
+end
 
 local function handler_of(object, key)
   local metatable = metatable_of(object)
@@ -162,7 +168,7 @@ function class.unlisted(name, parent)
       and index_with_handler
     or metatable
   names[metatable] = name
-  return setmetatable(metatable, parent or ROOT)
+  return setmetatable(metatable, parent)
 end
 
 local function constructor_table(metatable, construct)
@@ -206,10 +212,10 @@ function class.define(name, parent_name, module)
   end
   local metatable
   local function factory()
-    return setmetatable({}, metatable)
+    return class.instance({}, metatable)
   end
   local function construct(...)
-    local object = setmetatable({}, metatable)
+    local object = factory()
     if object.__init then
       object:__init(...)
     end

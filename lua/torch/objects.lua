@@ -56,8 +56,8 @@ function torch.setmetatable(object, name)
   elseif not metatables[name] then
     raise('unknown typename %s', tostring(name))
   end
-  debug.setmetatable(object, metatables[name])
-  return object
+  debug.setmetatable(object, nil) -- even a protected one
+  return class.instance(object, metatables[name])
 end
 
 -- The `__version` of the object's class, which is saved with the object.

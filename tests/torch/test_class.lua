@@ -67,6 +67,27 @@ check.test('__index__ and __newindex__ come before the class', function()
   check.equal({ squares[3], squares.sides, squares.last }, { 9, 4, 'ab' })
 end)
 
+check.test('the chain of metatables holds only classes, and ends in nil', function()
+  local chain, metatable = {}, getmetatable(zoo.Dog('Rex'))
+  while metatable ~= nil do
+    chain[#chain + 1] = metatable.__typename or 'not a class'
+    metatable = getmetatable(metatable)
+  end
+  check.equal(chain, { 'zoo.Dog', 'zoo.Animal' })
+  check.equal(getmetatable(getmetatable(torch.FloatTensor())), nil)
+end)
+
+check.test('__index__ serves a table that torch.setmetatable adopts', function()
+  local Base = torch.class('zoo.Base', zoo)
+  function Base.__index__(_, key)
+    if key == 1 then
+      return 'found', true
+    end
+    return false
+  end
+  check.equal(torch.setmetatable({}, 'zoo.Base')[1], 'found')
+end)
+
 check.test('bad class declarations are refused', function()
   check.fails('already assigned', torch.class, 'zoo.Dog', zoo)
   check.fails('invalid parent class name', torch.class, 'zoo.Cat', 'zoo.Nothing', zoo)
