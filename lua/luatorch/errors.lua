@@ -3,9 +3,17 @@ local errors = {}
 
 local folder = '@' .. require('luatorch.setup').folder
 
-local INTERNAL = { luatorch = true, torch = true, nn = true, nngraph = true, graph = true }
+local INTERNAL = {
+  luatorch = true,
+  torch = true,
+  nn = true,
+  nngraph = true,
+  graph = true,
+  image = true,
+  gnuplot = true,
+}
 
--- Whether a chunk name is that of a generated wrapper, or of a file of the tensor or nn libraries.
+-- Whether a chunk name is that of a generated wrapper, or of a file of one of our libraries.
 function errors.is_internal(source)
   if source:sub(1, #folder) == folder then
     return INTERNAL[source:match('^/(%w+)/', #folder + 1)] == true

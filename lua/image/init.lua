@@ -1,0 +1,12 @@
+-- The image package. Each file named here adds its functions to it.
+require('torch')
+require('xlua')
+require('dok')
+
+_G.image = {}
+
+for name in ('files geometry colour grid'):gmatch('%S+') do
+  require('image.' .. name)
+end
+
+return image

@@ -1,0 +1,126 @@
+"""Pillow's codecs, for the image package.
+
+Pixels cross as one string of interleaved samples, and Lua's side makes planes of them: Pillow
+releases the GIL while it decodes, so loader threads hold it only briefly.
+"""
+
+import contextlib
+import io
+import os
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from luatorch._lua.errors import PlainError
+from luatorch._lua.transfer import as_bytes
+
+# Not every format of Pillow's: some, such as EPS, run other programs.
+_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP")
+_MODE_BY_CHANNELS = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+# Pillow keeps the high bytes of 16-bit colour PNGs. Each of these raw modes reads all the bytes
+# at once, or is one of a pair that reads the high and the low.
+_WIDE_PNG = {
+    "LA;16B": (2, ["RGBA"]),
+    "RGB;16B": (3, ["RGB;16B", "RGB;16L"]),
+    "RGBA;16B": (4, ["RGBA;16B", "RGBA;16L"]),
+}
+
+Decoded = tuple[bytes, int, int, int]  # samples, channels, height, width
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, UnidentifiedImageError):
+        return f"it is not a {', '.join(_FORMATS[:-1])} or {_FORMATS[-1]} image"
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+@contextlib.contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # damaged files make Pillow raise errors of many types
+        raise PlainError(f"{name}: {_reason(error)}") from None
+
+
+@contextlib.contextmanager
+def _opened(path: str | bytes) -> Iterator[IO[bytes]]:
+    name = as_bytes(path)
+    with _blaming(os.fsdecode(name)), open(name, "rb") as file:
+        yield file if file.seekable() else io.BytesIO(file.read())
+
+
+def _identify(file: IO[bytes]) -> Any:
+    file.seek(0)
+    return Image.open(file, formats=_FORMATS)
+
+
+def _wide_png(picture: Any) -> tuple[int, list[str]] | None:
+    return _WIDE_PNG.get(picture.tile[0][3]) if picture.format == "PNG" and picture.tile else None
+
+
+def _channels(picture: Any) -> int:
+    if wide := _wide_png(picture):
+        return wide[0]
+    if picture.mode in ("1", "L", "F") or picture.mode.startswith("I"):
+        return 1
+    return {"LA": 2, "RGBA": 4}.get(picture.mode, 3)
+
+
+def _read_as(file: IO[bytes], raw_mode: str) -> Any:
+    picture = _identify(file)
+    tile = picture.tile[0]
+    is_named = hasattr(tile, "_replace")  # from Pillow 11
+    picture.tile = [tile._replace(args=raw_mode) if is_named else (*tile[:3], raw_mode)]
+    return np.asarray(picture)
+
+
+def _samples(file: IO[bytes], picture: Any, channels: int) -> bytes:
+    if wide := _wide_png(picture):
+        return np.stack([_read_as(file, raw_mode) for raw_mode in wide[1]], axis=-1).tobytes()
+    if picture.mode == "F":
+        raise ValueError("its samples are floating-point numbers, which have no fixed range")
+    if picture.mode.startswith("I"):
+        return bytes(np.asarray(picture).clip(0, 65535).astype(">u2").tobytes())
+    mode = _MODE_BY_CHANNELS[channels]
+    if picture.mode != mode:
+        picture.info.pop("transparency", None)  # Torch7 ignores a palette's
+        picture = picture.convert(mode)
+    return bytes(picture.tobytes())
+
+
+def _decode(file: IO[bytes]) -> Decoded:
+    picture = _identify(file)
+    channels = _channels(picture)
+    return _samples(file, picture, channels), channels, picture.height, picture.width
+
+
+def load(path: str | bytes) -> Decoded:
+    """The samples have 8 bits, or 16 with the high byte first."""
+    with _opened(path) as file:
+        return _decode(file)
+
+
+def decompress(contents: str | bytes) -> Decoded:
+    with _blaming("cannot decompress the tensor"):
+        return _decode(io.BytesIO(as_bytes(contents)))
+
+
+def size(path: str | bytes) -> tuple[int, int, int]:
+    with _opened(path) as file:
+        picture = _identify(file)
+        return _channels(picture), picture.height, picture.width
+
+
+def compress(
+    samples: str | bytes, channels: int, height: int, width: int, file_format: str, quality: int
+) -> bytes:
+    contents = io.BytesIO()
+    with _blaming(f"cannot make a {file_format} of size {channels}x{height}x{width}"):
+        picture = Image.frombytes(_MODE_BY_CHANNELS[channels], (width, height), as_bytes(samples))
+        picture.save(contents, file_format, quality=quality)
+    return contents.getvalue()
+
+
+EXPORTS = {"load": load, "decompress": decompress, "size": size, "compress": compress}

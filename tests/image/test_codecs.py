@@ -1,0 +1,84 @@
+"""Files that image.save cannot make."""
+
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import luatorch
+
+RGB = np.array([[[10, 200, 30], [250, 60, 71]]], np.uint8)
+
+
+@pytest.fixture(scope="module")
+def load():
+    image = luatorch.Runtime().require("image")
+    return lambda path, *options: np.asarray(image["load"](str(path), *options))
+
+
+def png(width, height, bits, colour_type, rows):
+    def chunk(kind, body):
+        return (
+            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+        )
+
+    header = struct.pack(">IIBBBBB", width, height, bits, colour_type, 0, 0, 0)
+    pixels = zlib.compress(b"".join(b"\0" + row for row in rows))
+    return (
+        b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", pixels) + chunk(b"IEND", b"")
+    )
+
+
+@pytest.mark.parametrize(("channels", "colour_type"), [(1, 0), (2, 4), (3, 2), (4, 6)])
+def test_sixteen_bits_are_kept(load, tmp_path, channels, colour_type):
+    samples = np.random.default_rng(0).integers(0, 65536, (2, 3, channels)).astype(">u2")
+    path = tmp_path / "wide.png"
+    path.write_bytes(png(3, 2, 16, colour_type, [row.tobytes() for row in samples]))
+    planes = samples.transpose(2, 0, 1)
+    np.testing.assert_array_equal(load(path), planes / 65535)
+    np.testing.assert_array_equal(load(path, None, "byte"), planes >> 8)
+
+
+@pytest.mark.parametrize(("bits", "expected"), [(1, [0, 1]), (2, [1 / 3, 1]), (4, [7 / 15, 0])])
+def test_few_bits_reach_white(load, tmp_path, bits, expected):
+    (path := tmp_path / "narrow.png").write_bytes(png(2, 1, bits, 0, [b"\x70"]))
+    np.testing.assert_allclose(load(path), [[expected]])
+
+
+def test_grey_with_alpha(load, tmp_path):
+    Image.fromarray(RGB[..., :2].copy()).save(path := tmp_path / "grey.png")
+    assert load(path, None, "byte").tolist() == [[[10, 250]], [[200, 60]]]
+    assert load(path, 3, "byte").tolist() == [[[10, 250]]] * 3
+
+
+def test_a_palette_converts_whatever_the_extension(load, tmp_path):
+    Image.fromarray(RGB).quantize(2).save(
+        path := tmp_path / "palette.jpg", "PNG", transparency=b"\x80\x40"
+    )
+    np.testing.assert_array_equal(load(path, None, "byte"), RGB.transpose(2, 0, 1))
+
+
+def test_cmyk_converts(load, tmp_path):
+    Image.new("CMYK", (8, 8), (255, 0, 255, 0)).save(path := tmp_path / "green.jpg")
+    np.testing.assert_allclose(load(path)[:, 0, 0], [0, 1, 0], atol=0.02)
+
+
+def test_unreadable_files_are_named(load, tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    for name in ("cut.jpg", "cut.png"):
+        Image.fromarray(noise).save(path := tmp_path / name)
+        path.write_bytes(path.read_bytes()[:1500])
+    (tmp_path / "text.png").write_text("no picture")
+    (tmp_path / "huge.png").write_bytes(png(100_000, 100_000, 8, 2, [b""]))
+    reasons = {
+        "cut.jpg": "truncated",
+        "cut.png": "truncated",
+        "text.png": "not a JPEG, PNG",
+        "huge.png": "exceeds limit",
+        "absent.png": "No such file or directory",
+    }
+    for name, reason in reasons.items():
+        with pytest.raises(luatorch.LuaError, match=f"{name}: .*{reason}"):
+            load(tmp_path / name)
