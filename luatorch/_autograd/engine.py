@@ -81,7 +81,7 @@ class _Pass:
 
     def run(self, seeds: Sequence[tuple[Edge, "Tensor"]]) -> None:
         for edge, gradient in seeds:
-            self._send(edge, gradient.to(edge.dtype))
+            self._send(edge, _conform(gradient, edge, edge.node))
         targets = self._targets
         leading = set() if targets is None else _leading_to(self._pending, targets)
         while self._queue:
@@ -132,7 +132,7 @@ def _seeds(outputs: Any, gradients: Any) -> list[tuple[Edge, "Tensor"]]:
         if gradient is None:
             if output.numel() != 1:
                 raise RuntimeError("grad can be implicitly created only for scalar outputs")
-            gradient = output.new_ones(edge.shape)
+            gradient = output._allocate(edge.shape, edge.dtype).fill_(1)
         elif not hasattr(gradient, "_edge"):
             raise TypeError(
                 f"gradients can be either Tensors or None, but got {type(gradient).__name__}"
@@ -154,7 +154,7 @@ def _differentiate(
         if not inputs:
             raise RuntimeError("`inputs` argument cannot be empty.")
         edges = [tensor._edge() for tensor in inputs]
-        if None in edges:
+        if not all(edges):
             raise RuntimeError("One of the differentiated Tensors does not require grad")
         slots = [(edge.node, edge.output) for edge in edges]
     run = _Pass(create_graph if retain_graph is None else retain_graph, slots)

@@ -9,7 +9,8 @@ import functools
 import itertools
 import weakref
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from luatorch._autograd.mode import state
 from luatorch._native.handles import TensorHandle
@@ -19,12 +20,14 @@ if TYPE_CHECKING:
     from luatorch._tensor.tensor import Tensor
 
 Hooks = dict[object, Callable[..., Any]]
+Rule = tuple[Callable[..., Any], list[Any]]
 Gradients = Sequence["Tensor | None"]
 
 _serials = itertools.count()
 
 
-class Edge(NamedTuple):
+@dataclass(slots=True)
+class Edge:
     """Where a gradient goes, and the shape and type that it must have."""
 
     node: "Node"
@@ -115,8 +118,8 @@ def already_freed() -> RuntimeError:
 class RuleNode(Node):
     """A built-in op, with a rule for each input that requires a gradient."""
 
-    _rules: list[tuple[Callable[..., Any], list[Any]] | None] | None
-    _saves = False
+    _rules: list[Rule | None] | None
+    _saves: bool
 
     def _backward(self, gradients: Gradients, wanted: Sequence[Edge | None]) -> Gradients:
         if self._rules is None:
@@ -138,9 +141,10 @@ class RuleNode(Node):
 
 @functools.cache
 def _node_class(name: str) -> type[RuleNode]:
-    """ "Sum" is shown as SumBackward0, and "Sum1" as SumBackward1."""
-    stem, variant = (name[:-1], name[-1]) if name[-1] in "0145" else (name, "0")
-    return type(name if name == "CopySlices" else f"{stem}Backward{variant}", (RuleNode,), {})
+    """PyTorch's names: "Sum" is shown as SumBackward0, and "Sum1" as SumBackward1."""
+    second_form = name.endswith("1") and name != "Expm1"
+    shown = f"{name[:-1]}Backward1" if second_form else f"{name}Backward0"
+    return type(name if name == "CopySlices" else shown, (RuleNode,), {})
 
 
 def tracks(*values: Any) -> bool:
@@ -155,27 +159,26 @@ def tracks(*values: Any) -> bool:
 
 
 def edge_of(value: Any) -> Edge | None:
-    edge: Edge | None = getattr(value, "_edge", _no_edge)()
-    return edge
-
-
-def _no_edge() -> None:
-    """Numbers have no gradient."""
+    """Where the gradient of a tensor goes. An Edge stands for itself, and a number has none."""
+    if isinstance(value, TensorHandle):
+        return value._edge()  # type: ignore[attr-defined, no-any-return]
+    return value if type(value) is Edge else None
 
 
 def make_node(name: str, out: Any, inputs: Sequence[Sequence[Any]]) -> RuleNode:
-    """`inputs` are described above; an Edge may stand for a tensor."""
-    edges = [entry[0] if type(entry[0]) is Edge else edge_of(entry[0]) for entry in inputs]
-    node = _node_class(name)(edges)
-    node._rules = rules = []
-    for edge, (_, rule, *values) in zip(edges, inputs, strict=True):
-        if edge and values:
-            node._saves = True
-            values = [
-                Saved(v, 0 if v is out else None) if isinstance(v, TensorHandle) else v  # type: ignore[arg-type]
-                for v in values
-            ]
+    """`inputs` are as described above, and `out` is the result if a rule may need it."""
+    edges: list[Edge | None] = []
+    rules: list[Rule | None] = []
+    saves = False
+    for source, rule, *values in inputs:
+        edges.append(edge := edge_of(source))
         rules.append((rule, values) if edge else None)
+        for position, value in enumerate(values if edge else ()):
+            saves = True
+            if isinstance(value, TensorHandle):
+                values[position] = Saved(value, 0 if value is out else None)  # type: ignore[arg-type]
+    node = _node_class(name)(edges)
+    node._rules, node._saves = rules, saves
     return node
 
 

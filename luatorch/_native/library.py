@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import struct
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,18 +24,31 @@ class _Record(ctypes.Structure):
     )
 
 
-class _Counted(ctypes.c_void_p):
-    """A sequence of integers or of tensors, passed as its length and then its values."""
+@functools.lru_cache(maxsize=4096)
+def _packed(*numbers: int) -> bytes:
+    return struct.pack(f"{len(numbers) + 1}q", len(numbers), *numbers)
 
-    @classmethod
-    def from_param(cls, values: Sequence[Any]) -> Any:
-        numbers = [getattr(value, "_address", value) for value in values]
-        return (ctypes.c_int64 * (len(numbers) + 1))(len(numbers), *numbers)
+
+class _Integers(ctypes.c_void_p):
+    """A sequence of integers, passed as its length and then its values."""
+
+    @staticmethod
+    def from_param(values: Sequence[int]) -> Any:
+        return _packed(*values)
+
+
+class _Tensors(ctypes.c_void_p):
+    """The same for the addresses of tensors, which are not worth caching."""
+
+    @staticmethod
+    def from_param(tensors: Sequence[Any]) -> Any:
+        return _packed.__wrapped__(*[tensor._address for tensor in tensors])
 
 
 _C_TYPES: dict[str, Any] = {
     **dict.fromkeys("TOSQGp", ctypes.c_void_p),
-    **dict.fromkeys("ZL", _Counted),
+    "Z": _Integers,
+    "L": _Tensors,
     "d": ctypes.c_double,
     "l": ctypes.c_int64,
     "i": ctypes.c_int,

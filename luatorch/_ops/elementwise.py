@@ -221,6 +221,7 @@ _python("asinh arcsinh", "asinh", "The inverse of sinh.", lambda g, x: g * (x * 
 _python("acosh arccosh", "acosh", "The inverse of cosh.", lambda g, x: g * (x * x - 1).rsqrt())
 _python("atanh arctanh", "atanh", "The inverse of tanh.", lambda g, x: g / (1 - x * x))
 _python("erf", "erf", "The error function.", lambda g, x: g * gradients.bell(x))
+_python("erfinv", "erfinv", "The inverse of erf.", lambda g, out: g / gradients.bell(out))
 _python("erfc", "erfc", "1 - erf(x).", lambda g, x: g * -gradients.bell(x))
 _python(
     "hypot",

@@ -1,6 +1,8 @@
 """The tensor that Python programs hold. Importing a family of ops adds them to it."""
 
 from luatorch._tensor import (  # noqa: F401
+    counting,
+    diagonals,
     einsum,
     indexing,
     interchange,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from luatorch._autograd.graph import identity, record, record_write, zero
+from luatorch._autograd.graph import identity, record, record_write, tracks, zero
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
 from luatorch._tensor.devices import Device, refuse, require_cpu
@@ -235,3 +235,20 @@ def resize_(x: Tensor, *sizes: Any) -> Tensor:
 @method()
 def resize_as_(x: Tensor, other: Tensor) -> Tensor:
     return resize_(x, other._shape)
+
+
+@method()
+def set_(x: Tensor, source: Tensor) -> Tensor:
+    """Makes `x` view what `source` views."""
+    if source.dtype is not x.dtype or tracks(x, source):
+        raise RuntimeError("set_ needs two tensors of one type, and cannot be differentiated")
+    x.data = source
+    x._shared_counter()[0] += 1
+    return x
+
+
+@method()
+def apply_(x: Tensor, function: Callable[[Any], Any]) -> Tensor:
+    """Replaces each element by the function's result for it."""
+    values = [function(value) for value in x.numpy().ravel().tolist()]
+    return copy_(x, x.new_tensor(values).view(x._shape))

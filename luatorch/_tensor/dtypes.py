@@ -20,6 +20,7 @@ class DType:
     def __init__(self, name: str, element: elements.ElementType) -> None:
         self._name = name
         self._element = element
+        self._code = element.code
         self._numpy: np.dtype[Any] = np.dtype(name)
         self._kind = {"b": BOOLEAN, "f": FLOATING}.get(self._numpy.kind, INTEGRAL)
         self._title = "Bool" if self._kind == BOOLEAN else element.name

@@ -11,7 +11,7 @@ from luatorch._ops.declare import Op, Python
 from luatorch._tensor import dtypes
 from luatorch._tensor.conversion import constant, operand
 from luatorch._tensor.dtypes import DType, boolean
-from luatorch._tensor.export import function, method, require_fit
+from luatorch._tensor.export import function, method, public, require_fit
 from luatorch._tensor.shapes import broadcast
 from luatorch._tensor.tensor import Tensor
 
@@ -189,10 +189,17 @@ def _signature(op: Elementwise, in_place: bool) -> Callable[..., Tensor]:
             raise TypeError(f"{op.name}() got unexpected keyword arguments: {', '.join(named)}")
         return apply((x, *named.values()) if named else (x, other), 1, in_place)
 
-    def scaled(x: Tensor, other: Any, *, alpha: Any = 1) -> Tensor:
+    # Old code gives the scale second, as Torch7 does.
+    def scaled(x: Tensor, other: Any, last: Any = None, *, alpha: Any = 1) -> Tensor:
+        if last is not None:
+            alpha, other = other, last
         return apply((x, other), alpha, in_place)
 
-    def ternary(x: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) -> Tensor:
+    def ternary(
+        x: Tensor, tensor1: Any, tensor2: Any, last: Any = None, *, value: Any = 1
+    ) -> Tensor:
+        if last is not None:
+            value, tensor1, tensor2 = tensor1, tensor2, last
         return apply((x, tensor1, tensor2), value, in_place)
 
     shapes: list[Callable[..., Tensor]] = [unary, scaled if op.scaled else binary, ternary]
@@ -208,7 +215,7 @@ def _install(op: Op, python: Python) -> None:
     plain, in_place = _signature(elementwise, False), _signature(elementwise, True)
     plain.__doc__ = in_place.__doc__ = op.doc
     function(*python.names)(method(*python.names)(plain))
-    method(*[f"{name}_" for name in python.names])(in_place)
+    public(*[f"{name}_" for name in python.names])(in_place)
 
 
 for _table in (declarations.ops, declarations.comparisons, declarations.python_only):

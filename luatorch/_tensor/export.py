@@ -12,8 +12,8 @@ Op = TypeVar("Op", bound=Callable[..., Any])
 
 NAMESPACE: dict[str, Any] = {}
 
-_SYNONYMS = {"axis": "dim", "keepdims": "keepdim"}
-_COMMON_KEYWORDS = frozenset(("input", "out", *_SYNONYMS))
+_SYNONYMS = {"input": "x", "axis": "dim", "keepdims": "keepdim"}
+_COMMON_KEYWORDS = frozenset(("out", *_SYNONYMS))
 
 
 def require_tensor(name: str, argument: str, value: Any) -> None:
@@ -49,8 +49,6 @@ def _entry(op: Callable[..., Any], name: str, takes_tensor: bool) -> Callable[..
     def entry(*arguments: Any, **keywords: Any) -> Any:
         if keywords and not _COMMON_KEYWORDS.isdisjoint(keywords):
             out = keywords.pop("out", None)
-            if "input" in keywords:
-                arguments = (keywords.pop("input"), *arguments)
             result = entry(*arguments, **{_SYNONYMS.get(k, k): v for k, v in keywords.items()})
             return result if out is None else _deliver(name, result, out)
         if takes_tensor and arguments and not isinstance(arguments[0], Tensor):
@@ -65,6 +63,8 @@ def _entry(op: Callable[..., Any], name: str, takes_tensor: bool) -> Callable[..
 def _exporter(is_function: bool, is_method: bool) -> Callable[..., Callable[[Op], Op]]:
     def named(*names: str) -> Callable[[Op], Op]:
         def decorate(op: Op) -> Op:
+            if names and "<locals>" in op.__qualname__:
+                op.__qualname__ = names[0]  # which Python's errors about arguments quote
             for name in names or (op.__name__,):
                 if is_function:
                     NAMESPACE[name] = _entry(op, name, takes_tensor=is_method)
@@ -105,7 +105,7 @@ def copying(*names: str) -> Callable[[Op], Op]:
 
 
 def with_twin(*names: str) -> Callable[[Op], Op]:
-    """Offers an op as `name`, and as the method `name_`, which copies the result back."""
+    """Offers an op as `name`, and as `name_`, which copies the result back."""
 
     def decorate(op: Op) -> Op:
         @functools.wraps(op)
@@ -117,7 +117,7 @@ def with_twin(*names: str) -> Callable[[Op], Op]:
 
         for name in names or (op.__name__,):
             public(name)(op)
-            method(f"{name}_")(in_place)
+            public(f"{name}_")(in_place)
         return op
 
     return decorate

@@ -81,6 +81,8 @@ def _from_data(data: Any, dtype: Any) -> Tensor:
     except OverflowError as error:
         raise RuntimeError(f"value cannot be converted without overflow: {error}") from None
     except ValueError as error:
+        if "NaN" in str(error):
+            raise RuntimeError(f"value cannot be converted to {dtype}: {error}") from None
         raise ValueError(
             f"expected nested sequences of numbers, of even lengths: {error}"
         ) from None

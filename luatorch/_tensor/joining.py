@@ -208,6 +208,20 @@ def tensor_split(x: Tensor, indices_or_sections: Any, dim: int = 0) -> tuple[Ten
     return split(x, [length + (i < longer) for i in range(cuts)], d)
 
 
+def _add_even_split(name: str, dim: int) -> None:
+    @public(name)
+    def even_split(x: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
+        """`tensor_split` along a fixed dimension. A number of sections must divide its size."""
+        d = 0 if (name, x.ndim) == ("hsplit", 1) else dim
+        if isinstance(indices_or_sections, int) and x.size(d) % (indices_or_sections or 1):
+            raise RuntimeError(f"{name}: {x.size(d)} is not divisible by {indices_or_sections}")
+        return tensor_split(x, indices_or_sections, d)
+
+
+for _dim, _name in enumerate(("vsplit", "hsplit", "dsplit")):
+    _add_even_split(_name, _dim)
+
+
 @method()
 def repeat(x: Tensor, *repeats: Any) -> Tensor:
     """Copies of the whole tensor, side by side along each dimension."""

@@ -1,5 +1,6 @@
 """Sums, products, moments and norms, over any dimensions."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -8,26 +9,39 @@ from luatorch._autograd.graph import record
 from luatorch._autograd.mode import state
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
-from luatorch._tensor.conversion import constant, converted, dense
+from luatorch._tensor.conversion import converted, dense
 from luatorch._tensor.export import function, method, public, with_twin
 from luatorch._tensor.joining import cat, stack, unbind
-from luatorch._tensor.shapes import Dims, expanded_strides, integers, replaced, wrap_dim, wrap_dims
+from luatorch._tensor.shapes import (
+    Dims,
+    Shape,
+    expanded_strides,
+    integers,
+    replaced,
+    wrap_dim,
+    wrap_dims,
+)
 from luatorch._tensor.tensor import Tensor
 
 # The kernel adds rows in their own type, so longer columns of floats are added as doubles.
 _LONGEST_FLOAT_COLUMN = 8192
 
 
+@functools.lru_cache(maxsize=1024)
+def _plan(shape: Shape, listed: Shape) -> tuple[list[int], int, Shape, Shape]:
+    dims = sorted(wrap_dims(listed, len(shape)))
+    kept = tuple(1 if d in dims else size for d, size in enumerate(shape))
+    dropped = tuple(size for d, size in enumerate(shape) if d not in dims)
+    return dims, math.prod(shape[d] for d in dims), kept, dropped
+
+
 class Reduction:
     """Which dimensions of a shape are reduced, and what is left."""
 
     def __init__(self, x: Tensor, dim: Dims, keepdim: bool) -> None:
-        self.shape = shape = x._shape
-        self.whole = dim is None
-        self.dims = dims = sorted(wrap_dims(dim, len(shape)))
-        self.count = math.prod([shape[d] for d in dims])
-        self.kept = tuple([1 if d in dims else size for d, size in enumerate(shape)])
-        dropped = tuple([size for d, size in enumerate(shape) if d not in dims])
+        self.shape, self.whole = x._shape, dim is None
+        listed = () if dim is None else integers([dim])
+        self.dims, self.count, self.kept, dropped = _plan(self.shape, listed)
         self.result = self.kept if keepdim else dropped
 
     def lanes(self, x: Tensor) -> Tensor:
@@ -78,8 +92,9 @@ def _total(x: Tensor, over: Reduction, divisor: float = 1) -> Tensor:
     dims, dtype = over.dims, x.dtype
     x = converted(x, dtypes.int64 if dtype is dtypes.boolean else dtypes.computed_as(dtype))
     if len(dims) == len(over.shape) and dtype.is_floating_point:
-        total = kernels.sum_all(x) / divisor if divisor else math.nan
-        return over.shaped(constant(total, dtype), dtype)
+        out = Tensor._allocate(over.result, dtype)
+        kernels.fill(out, kernels.sum_all(x) / divisor if divisor else math.nan)
+        return out
     # Neighbouring dimensions go together, last first, so that nothing is transposed.
     runs = [[d] for d in dims if d - 1 not in dims] or [[]]
     for run in reversed(runs):
@@ -311,6 +326,15 @@ def norm(
         return over.aligned(gradient) * ratios
 
     return record(out, "LinalgVectorNorm", (x, rule, x, out))
+
+
+@with_twin()
+def renorm(x: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
+    """Scales down each slice along `dim` whose p-norm exceeds `maxnorm`."""
+    if x.ndim < 2:
+        raise RuntimeError(f"renorm: input needs at least 2 dimensions, got {x.ndim} dimensions")
+    norms = norm(x, p, [d for d in range(x.ndim) if d != wrap_dim(dim, x.ndim)], keepdim=True)
+    return x * (maxnorm / (norms + 1e-7)).where(norms > maxnorm, 1)
 
 
 @public()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from luatorch._autograd.graph import identity, record, record_write
+from luatorch._autograd.graph import identity, record, record_write, tracks
 from luatorch._native.library import KernelError, kernels
 from luatorch._tensor import dtypes
 from luatorch._tensor.conversion import constant, converted, fitting, operand
@@ -33,14 +33,14 @@ def _value(value: Any, x: Tensor) -> Tensor:
 
 
 def _where_true(gradient: Tensor, condition: Tensor) -> Tensor:
-    return _choose(condition, gradient, constant(0, gradient.dtype))
+    return choose(condition, gradient, constant(0, gradient.dtype))
 
 
 def _where_false(gradient: Tensor, condition: Tensor) -> Tensor:
-    return _choose(condition, constant(0, gradient.dtype), gradient)
+    return choose(condition, constant(0, gradient.dtype), gradient)
 
 
-def _choose(condition: Tensor, x: Tensor, y: Tensor, name: str = "Where") -> Tensor:
+def choose(condition: Tensor, x: Tensor, y: Tensor, name: str = "Where") -> Tensor:
     shape = broadcast(broadcast(condition._shape, x._shape), y._shape)
     working = dtypes.computed_as(x.dtype)
     out = Tensor._blank(working, not shape)
@@ -61,7 +61,7 @@ def where(condition: Tensor, x: Any = None, other: Any = None) -> Any:
     choices = operand(x, "where"), operand(other, "where")
     dtype = dtypes.result_type(*choices)
     a, b = (v.to(dtype) if isinstance(v, Tensor) else constant(v, dtype) for v in choices)
-    return _choose(condition, a, b)
+    return choose(condition, a, b)
 
 
 @method("where")
@@ -74,7 +74,7 @@ def _where_method(x: Tensor, condition: Tensor, other: Any) -> Any:
 def masked_fill(x: Tensor, mask: Tensor, value: Any) -> Tensor:
     """`value` where the mask is true, else `x`."""
     _require_mask("masked_fill", mask)
-    return _choose(mask, _value(value, x), x, "MaskedFill")
+    return choose(mask, _value(value, x), x, "MaskedFill")
 
 
 @method()
@@ -284,48 +284,38 @@ def take_along_dim(x: Tensor, indices: Tensor, dim: int | None = None) -> Tensor
     return gather(x.expand(replaced(others, d, -1)), d, indices.expand(replaced(others, d, -1)))
 
 
-def _triangle(x: Tensor, diagonal: int, upper: bool) -> Tensor:
-    if x.ndim < 2:
-        raise RuntimeError("triu and tril: input tensor must have at least 2 dimensions")
-    rows, columns = x._shape[-2:]
-    below = Tensor._wrap(np.tri(rows, columns, diagonal - upper, np.bool_))
-    cleared = constant(0, x.dtype)
-    return _choose(below, cleared, x, "Triu") if upper else _choose(below, x, cleared, "Tril")
+_COMBINATIONS = {"sum": np.add, "mean": np.add, "amax": np.maximum, "amin": np.minimum}
 
 
 @with_twin()
-def triu(x: Tensor, diagonal: int = 0) -> Tensor:
-    """Each matrix, with zeros below a diagonal."""
-    return _triangle(x, diagonal, upper=True)
-
-
-@with_twin()
-def tril(x: Tensor, diagonal: int = 0) -> Tensor:
-    """Each matrix, with zeros above a diagonal."""
-    return _triangle(x, diagonal, upper=False)
-
-
-@public()
-def diag_embed(x: Tensor, offset: int = 0) -> Tensor:
-    """Matrices that have the last dimension of `x` on a diagonal."""
-    side = x.size(-1) + abs(offset)
-    out = x.new_zeros(*x._shape[:-1], side, side)
-    out.diagonal(offset, -2, -1).copy_(x)
-    return out
-
-
-@public()
-def diag(x: Tensor, diagonal: int = 0) -> Tensor:
-    """The matrix with a vector on a diagonal, or the diagonal of a matrix."""
-    if x.ndim not in (1, 2):
-        raise RuntimeError(f"diag(): Supports 1D or 2D tensors. Got {x.ndim}D")
-    return diag_embed(x, diagonal) if x.ndim == 1 else x.diagonal(diagonal).clone()
-
-
-@method()
-def fill_diagonal_(x: Tensor, fill_value: Any) -> Tensor:
-    """Fills the main diagonal of a matrix."""
-    if x.ndim != 2:
-        raise RuntimeError(f"fill_diagonal_ expects a matrix, but got {x.ndim} dimensions")
-    x.diagonal().fill_(fill_value)
-    return x
+def scatter_reduce(
+    x: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    """`scatter`, which combines what arrives at one place by "sum", "mean", "amax" or "amin"."""
+    if reduce not in _COMBINATIONS:
+        raise RuntimeError(f"reduce must be one of {', '.join(_COMBINATIONS)}, not {reduce!r}")
+    _require_source("scatter_reduce", x, src)
+    d, src = wrap_dim(dim, x.ndim), _corner(src, index)
+    counts = scatter_add_(x.new_zeros(x._shape), d, index, x.new_ones(index._shape))
+    own = (counts == 0) | include_self
+    if reduce in ("sum", "mean"):
+        total = scatter_add_(x.where(own, 0), d, index, src)
+        rounding = None if x.dtype.is_floating_point else "floor"
+        return total if reduce == "sum" else total.div(counts + own, rounding_mode=rounding)
+    out = x.detach().clone()
+    if not include_self:
+        scatter_(out, d, index, src.detach())
+    places = list(np.indices(index._shape, sparse=True))
+    places[d] = index._array()
+    _COMBINATIONS[reduce].at(out._array(), tuple(places), src._array())
+    if not tracks(x, src):
+        return out
+    # Equal extremes share the gradient.
+    own_wins, wins = own & (x == out), src == gather(out, d, index)
+    winners = scatter_add_(own_wins.to(x.dtype), d, index, wins.to(x.dtype))
+    return record(
+        out,
+        "ScatterReduce",
+        (x, lambda g, won, n: (g / n).where(won, 0), own_wins, winners),
+        (src, lambda g, won, n, i: gather(g / n, d, i).where(won, 0), wins, winners, index),
+    )

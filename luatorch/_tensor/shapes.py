@@ -1,5 +1,6 @@
 """Arithmetic on sizes, strides and dimension numbers."""
 
+import functools
 import math
 import operator
 from collections.abc import Sequence
@@ -7,6 +8,9 @@ from typing import Any, SupportsIndex, overload
 
 Shape = tuple[int, ...]
 Dims = int | Sequence[int] | None
+
+# A training loop asks about the same few shapes over and over.
+_remembered = functools.lru_cache(maxsize=1024)
 
 
 class Size(tuple[int, ...]):
@@ -28,6 +32,12 @@ class Size(tuple[int, ...]):
 
     def __add__(self, other: Any) -> "Size":
         return Size(tuple.__add__(self, other))
+
+    def __radd__(self, other: tuple[int, ...]) -> "Size":
+        return Size((*other, *self)) if isinstance(other, tuple) else NotImplemented
+
+    def __mul__(self, times: SupportsIndex) -> "Size":
+        return Size(tuple.__mul__(self, times))
 
     def __repr__(self) -> str:
         return f"torch.Size({list(self)})"
@@ -65,6 +75,7 @@ def replaced(shape: Shape, dim: int, *sizes: int) -> Shape:
     return (*shape[:dim], *sizes, *shape[dim + 1 :])
 
 
+@_remembered
 def broadcast(a: Shape, b: Shape) -> Shape:
     if a == b:
         return a
@@ -82,7 +93,8 @@ def broadcast(a: Shape, b: Shape) -> Shape:
     return tuple(result)
 
 
-def expanded_strides(shape: Shape, strides: Shape, wanted: Shape) -> list[int]:
+@_remembered
+def expanded_strides(shape: Shape, strides: Shape, wanted: Shape) -> Shape:
     added = len(wanted) - len(shape)
     if added < 0:
         raise RuntimeError(
@@ -99,9 +111,10 @@ def expanded_strides(shape: Shape, strides: Shape, wanted: Shape) -> list[int]:
                 f"({size}) at non-singleton dimension {d}.  Target sizes: {list(wanted)}.  "
                 f"Tensor sizes: {list(shape)}"
             )
-    return result
+    return tuple(result)
 
 
+@_remembered
 def infer(wanted: Shape, count: int) -> Shape:
     """The shape of `count` elements, with a size of -1 worked out."""
     known = math.prod(wanted)

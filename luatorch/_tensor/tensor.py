@@ -47,20 +47,22 @@ class Tensor(Differentiable, TensorHandle):
         tensor = cls._construct(dtypes.get_default_dtype(), arguments, device)
         return cast(Self, tensor if cls is Tensor else tensor._alias(cls))
 
-    @staticmethod
-    def _blank(dtype: DType, scalar: bool = False) -> "Tensor":
-        """A tensor with no elements, for a kernel to resize."""
-        tensor = Tensor._own(kernels.object_new(Tensor._TAG, dtype._element.code))
+    @classmethod
+    def _adopt(cls, address: int, dtype: DType, scalar: bool) -> Self:
+        tensor = cls._own(address)
         tensor.dtype = dtype
         if scalar:
             tensor._scalar = True
         return tensor
 
     @staticmethod
+    def _blank(dtype: DType, scalar: bool = False) -> "Tensor":
+        """A tensor with no elements, for a kernel to resize."""
+        return Tensor._adopt(kernels.object_new(Tensor._TAG, dtype._code), dtype, scalar)
+
+    @staticmethod
     def _allocate(shape: Shape, dtype: DType) -> "Tensor":
-        tensor = Tensor._blank(dtype, not shape)
-        kernels.resize(tensor, shape or (1,))
-        return tensor
+        return Tensor._adopt(kernels.new_sized(dtype._code, shape or (1,)), dtype, not shape)
 
     @staticmethod
     def _wrap(values: Any) -> "Tensor":
@@ -80,16 +82,12 @@ class Tensor(Differentiable, TensorHandle):
 
     def _alias(self, subclass: Any = None) -> Any:
         """A new header on the same elements, which autograd does not connect with this one."""
-        alias = (subclass or Tensor)._new(self.dtype._element)
-        alias.dtype, alias._scalar = self.dtype, self._scalar
-        kernels.set(alias, self)
-        return alias
+        return (subclass or Tensor)._adopt(kernels.new_alias(self), self.dtype, self._scalar)
 
     def _strided(self, shape: Shape, strides: Sequence[int] = (), shift: int = 0) -> "Tensor":
         """Like `_alias`, in another layout. No strides mean contiguous ones."""
-        header, alias = self._header, Tensor._blank(self.dtype, not shape)
-        kernels.set_storage(alias, header.storage, header.offset + shift, shape or (1,), strides)
-        return alias
+        address = kernels.new_view(self, shift, shape or (1,), strides)
+        return Tensor._adopt(address, self.dtype, not shape)
 
     def _stretched(self, shape: Shape) -> "Tensor":
         """This tensor, or an alias, broadcast to the shape."""

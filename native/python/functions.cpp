@@ -16,6 +16,22 @@ LT_LIBRARY_FUNCTION(atanh);
 LT_LIBRARY_FUNCTION(erf);
 LT_LIBRARY_FUNCTION(erfc);
 
+// Newton's method on log(erfc(x)), which is concave, so that it converges from any start.
+double inverse_erf(double y) {
+  const double size = std::abs(y), half_root_pi = 0.88622692545275801365;
+  if (!(size < 1)) return y * (size == 1 ? INFINITY : NAN);
+  const double target = std::log1p(-size);
+  double x = size < 0.5 ? size * half_root_pi : std::sqrt(-target);
+  for (int step = 0; step < 6; ++step) {
+    const double tail = std::erfc(x);
+    const double logarithm = x < 0.5 ? std::log1p(-std::erf(x)) : std::log(tail);
+    x += (logarithm - target) * tail * half_root_pi * std::exp(x * x);
+  }
+  return std::copysign(x, y);
+}
+LT_UNARY(InverseErf, OnFloats<256>, inverse_erf(a));
+LT_KERNEL_NAMED("erfinv", unary<InverseErf>);
+
 // Has the sign of `b`, and no rounding error however large the quotient is.
 template <class T>
 T modulo(T a, T b) {

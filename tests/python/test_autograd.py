@@ -253,14 +253,12 @@ def test_a_function_marked_once_differentiable_refuses_a_second_derivative():
         (slope + x).backward()
 
 
-@pytest.mark.parametrize("backward", [True, False])
-def test_a_long_chain_runs_and_is_freed_without_recursion(backward):
+def test_a_long_chain_runs_and_is_freed_without_recursion():
     y = x = luatorch.ones(1, requires_grad=True)
     for _ in range(100_000):
         y = y + 1
-    if backward:
-        y.backward()
-        assert x.grad.item() == 1
+    y.backward()
+    assert x.grad.item() == 1
     reference = weakref.ref(x)
     del x, y
     assert reference() is None

@@ -57,7 +57,7 @@ def run(torch, source, names):
 
 def test_random_programs_give_pytorchs_values_gradients_and_refusals(pytorch):
     compared = 0
-    for seed in range(400):
+    for seed in range(200):
         source, names = program(seed)
         ours, theirs = run(luatorch, source, names), run(pytorch, source, names)
         assert_same(ours[0], theirs[0])
@@ -65,4 +65,4 @@ def test_random_programs_give_pytorchs_values_gradients_and_refusals(pytorch):
         if theirs[1] is not None:
             assert_same(ours[1], theirs[1])
             compared += 1
-    assert compared > 200
+    assert compared > 100

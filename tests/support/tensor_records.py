@@ -49,12 +49,19 @@ DIFFERENTIABLE = [
         "torch.{}(x)",
         "(x * 1).t().{}_()",
     ),
-    *_each("log log2 log10 log1p sqrt rsqrt asin acos logit", "unit.{}()", "(unit * 1).{}_()"),
+    *_each(
+        "log log2 log10 log1p sqrt rsqrt asin acos erfinv logit", "unit.{}()", "(unit * 1).{}_()"
+    ),
     *_each(
         "add sub mul div true_divide pow fmod remainder atan2 hypot copysign clamp_min clamp_max",
         "torch.{}(p, row)",
         "p[0, 0].{}(column)",
         "(p * 1).{}_(y)",
+    ),
+    *_each(
+        "sum mean amax amin",
+        "x.scatter_reduce(1, places // 2, y[:, :2], '{}')",
+        "x.scatter_reduce(0, places % 2, y[:, :2], '{}', include_self=False)",
     ),
     *_each("maximum minimum max min fmax fmin logaddexp dist", "torch.{}(x, row)"),
     *_each("+ - * / **", "p {} 1.7", "1.7 {} p", "p {} s", "p {} n.abs().add(1)"),
@@ -146,6 +153,9 @@ DIFFERENTIABLE = [
     torch.linalg.eigh(square + square.T)[1] ** 2; square.matrix_power(5); square.matrix_power(-2)
     torch.linalg.norm(x); torch.linalg.norm(x, 1); torch.linalg.norm(cube, -np.inf, (2, 0), True)
     torch.linalg.norm(x, 3, 1); torch.linalg.vector_norm(cube, 1); torch.linalg.matrix_norm(cube)
+    torch.where(mask, input=x, other=y); x.add(2, y); (x * 1).addcmul_(0.5, y, p); x.msort()
+    x.renorm(2, 0, 1.2)
+    torch.relu_(x * 1); x.hsplit(2); x.vsplit([1]); torch.block_diag(x, v, s)
     """),
 ]
 
@@ -289,6 +299,13 @@ EXACT = [
     x.pinverse(); torch.linalg.matrix_rank(ties); torch.linalg.qr(x).R.abs(); square.matrix_power(0)
     torch.linalg.svd(x).Vh.abs(); none.sort(0); none.sort(1); none.topk(1); h.topk(1)
     odd[1:].median(); s.topk(1)
+    torch.tril_indices(3, 4); torch.triu_indices(3, 3, 1); (2,) + x.shape; x.shape * 2; odd.erfinv()
+    torch.tensor([1e-300, 1e-9, -1.0, 1, 0.999999], dtype=float).erfinv(); x.clone().set_(row)
+    n.clone().apply_(lambda value: value * 2); n.scatter_reduce(1, places // 2, n, 'mean')
+    none.var(0); none.norm(); none.cumsum(0); none.argmax(1); none.flip(0); none.chunk(2)
+    torch.stack([none, none]); none.logsumexp(0); none.median(); none.index_select(1, pair)
+    torch.addmm(m[0], x[:, :0], m[:0]); s.var(); s.flip(0); s.gather(0, idx[1]); s.roll(1); s[True]
+    assign(s.clone(), (), 2); assign(s.clone(), mask[0, 0], 2); u8 == 300; i8 + 1000; n * 1e20
     """),
 ]
 
