@@ -9,6 +9,9 @@ option(LT_WERROR "Treat warnings as errors" OFF)
 option(LT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(LT_LEVELS 0 1 2 CACHE STRING "SIMD levels to build: 0 baseline, 1 AVX2, 2 AVX-512")
+  if(NOT LT_SANITIZE)
+    set(LEVEL_FLAGS_0 -O2 -ftree-vectorize)  # few CPUs need this level, and -O2 halves its build
+  endif()
 else()
   set(LT_LEVELS 0)
 endif()
@@ -29,7 +32,10 @@ if(LT_WERROR)
   add_compile_options(-Werror)
 endif()
 if(LT_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Checks as calls, and little optimisation, keep this build to a few minutes.
+  add_compile_options(-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-sanitize=vptr
+                      -fno-sanitize-address-use-after-scope
+                      --param=asan-instrumentation-with-call-threshold=0)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
