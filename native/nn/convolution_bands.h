@@ -32,12 +32,16 @@ LT_INLINE void copy_row(T* to, const T* from, int64_t count) {
 }
 
 // An axis split into phases: tap k reads phase k % count, at position output + shift(k).
+// Unfolded, each tap has a phase of its own: there is more to copy, but no halo.
 struct Phases {
-  explicit Phases(const Axis& axis)
+  Phases(const Axis& axis, bool unfolded)
       : axis(axis),
-        count(std::min(axis.kernel, axis.stride / std::gcd(axis.stride, axis.dilation))) {}
+        unfolded(unfolded),
+        count(unfolded
+                  ? axis.kernel
+                  : std::min(axis.kernel, axis.stride / std::gcd(axis.stride, axis.dilation))) {}
 
-  int64_t shift(int64_t tap) const { return tap * axis.dilation / axis.stride; }
+  int64_t shift(int64_t tap) const { return unfolded ? 0 : tap * axis.dilation / axis.stride; }
   int64_t halo() const { return shift(axis.kernel - 1); }
 
   // Of `length` positions of a phase, from output `first` on, those inside the input.
@@ -45,7 +49,8 @@ struct Phases {
     int64_t begin, end, source;
   };
   Span inside(int64_t phase, int64_t first, int64_t length) const {
-    const int64_t origin = first * axis.stride + phase * axis.dilation % axis.stride - axis.padding;
+    const int64_t origin =
+        (first - shift(phase)) * axis.stride + phase * axis.dilation - axis.padding;
     const auto reaching = [&](int64_t target) {
       return target <= origin ? 0 : std::min(length, (target - origin - 1) / axis.stride + 1);
     };
@@ -54,6 +59,7 @@ struct Phases {
   }
 
   Axis axis;
+  bool unfolded;
   int64_t count;
 };
 
@@ -66,7 +72,8 @@ class Bands {
  public:
   static constexpr int kVectorsAtOnce = 4;
 
-  explicit Bands(const ConvolutionJob& job) : job(job), down(job.height), across(job.width) {
+  explicit Bands(const ConvolutionJob& job)
+      : job(job), down(job.height, false), across(job.width, worth_unfolding(job)) {
     constexpr int64_t kMostPixels = 1024, kCacheElements = (192 << 10) / sizeof(T);
     planes = job.channels * job.depth.kernel;
     taps = planes * job.height.kernel * job.width.kernel;
@@ -153,6 +160,15 @@ class Bands {
   std::vector<int64_t> tap_offsets, vector_offsets;        // into the copy
 
  private:
+  // Lanes that fall in the halo of short rows are wasted once for every filter.
+  static bool worth_unfolding(const ConvolutionJob& job) {
+    const int64_t width = job.width.out;
+    const int64_t wasted =
+        std::min(round_up(width, kLanes<T>) - width, Phases(job.width, false).halo());
+    return job.pass != ConvolutionJob::kWeightGradient &&
+           wasted * job.filters * job.height.kernel > 64 * width;
+  }
+
   // Vectors either start afresh on each output row, or run on through the halo: whichever wastes
   // less.
   void lay_out_vectors() {

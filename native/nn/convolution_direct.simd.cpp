@@ -70,53 +70,80 @@ void forward(const Bands<T>& bands) {
   });
 }
 
+// A tap's place in the packed copy, and its weight for each filter.
+template <class T>
+struct ScatterTap {
+  int64_t offset;
+  const T* weights;
+};
+
 // Taps down the tile, pixels across it: the forward pass transposed, so each sum is added to where
 // the forward pass read.
 template <class T, int Rows>
-[[gnu::noinline]] void scatter_tile(T* packed, const int64_t* taps, const int64_t* vectors,
-                                    const T* weight, int64_t filters, const T* gradient,
-                                    int64_t pitch) {
+[[gnu::noinline]] void scatter_tile(T* packed, const ScatterTap<T>* taps, const int64_t* vectors,
+                                    int64_t filters, const T* panel) {
   Tile<T, Rows> tile;
   tile.accumulate(
-      filters, [&](int r, int64_t f) { return weight[r * filters + f]; },
-      [&](int v, int64_t f) { return load(gradient + f * pitch + v * kLanes<T>); });
+      filters, [&](int r, int64_t f) { return taps[r].weights[f]; },
+      [&](int v, int64_t f) { return load(panel + f * kTileWidth<T> + v * kLanes<T>); });
   T* pixels[kTileVectors];
   unrolled<kTileVectors>([&](int v) LT_LAMBDA { pixels[v] = packed + vectors[v]; });
   tile.each([&](int r, int v, Vec<T> sum) LT_LAMBDA {
-    T* to = pixels[v] + taps[r];
+    T* to = pixels[v] + taps[r].offset;
     store(to, load(to) + sum);
   });
 }
 
-// The taps of channels [first, last) of one group, with their weights as [tap][filter]. Neighbours
-// in this order write to different rows, so no load waits for a store that it half overlaps.
+// The weights as [group][tap][filter].
 template <class T>
-struct ScatterTaps {
-  ScatterTaps(const Bands<T>& bands, int64_t group, int64_t first_plane, int64_t last_plane)
-      : weights((last_plane - first_plane) * (bands.taps / bands.planes) * bands.job.filters) {
-    const ConvolutionJob& job = bands.job;
-    const int64_t window = bands.taps / bands.planes, planes = last_plane - first_plane;
-    const T* weight = static_cast<const T*>(job.weight) + group * job.filters * bands.taps;
-    offsets.resize(planes * window);
-    for (int64_t plane = 0; plane < planes; ++plane) {
-      for (int64_t k = 0; k < window; ++k) {
-        const int64_t tap = (first_plane + plane) * window + k;
-        const int64_t turn = k % job.width.kernel * job.height.kernel + k / job.width.kernel;
-        const int64_t row = turn * planes + plane;
-        offsets[row] = bands.tap_offsets[tap];
-        for (int64_t f = 0; f < job.filters; ++f)
-          weights[row * job.filters + f] = weight[f * bands.taps + tap];
-      }
-    }
+class TransposedWeights {
+ public:
+  explicit TransposedWeights(const Bands<T>& bands)
+      : bands_(bands),
+        pitch_(odd_lines<T>(bands.job.filters)),
+        values_(bands.job.groups * bands.taps * pitch_) {
+    const int64_t filters = bands.job.filters, taps = bands.taps,
+                  squares = parts_of(taps, kLanes<T>);
+    parallel_for(bands.job.groups * squares, grain_for(filters * kLanes<T>),
+                 [&](int64_t begin, int64_t end) {
+                   for (int64_t i = begin; i < end; ++i) {
+                     const int64_t group = i / squares, k = i % squares * kLanes<T>;
+                     const T* weight =
+                         static_cast<const T*>(bands.job.weight) + group * filters * taps;
+                     for (int64_t f = 0; f < filters; f += kLanes<T>) {
+                       transpose_block<true>(&values_[(group * taps + k) * pitch_ + f], pitch_,
+                                             weight + f * taps + k, taps, filters - f, taps - k);
+                     }
+                   }
+                 });
   }
 
-  Scratch<T> weights;
-  std::vector<int64_t> offsets;
+  // The taps of planes [first, last) of a group. Neighbours in this order write to different rows,
+  // so no load waits for a store that it half overlaps.
+  std::vector<ScatterTap<T>> taps(int64_t group, int64_t first, int64_t last) const {
+    constexpr int64_t kPlanesAtOnce = 2 * kTileRows;
+    const int64_t height = bands_.job.height.kernel, width = bands_.job.width.kernel;
+    std::vector<ScatterTap<T>> taps;
+    for (; first < last; first += kPlanesAtOnce) {
+      for (int64_t turn = 0; turn < height * width; ++turn) {
+        for (int64_t plane = first; plane < std::min(last, first + kPlanesAtOnce); ++plane) {
+          const int64_t tap = (plane * height + turn % height) * width + turn / height;
+          taps.push_back({bands_.tap_offsets[tap], &values_[(group * bands_.taps + tap) * pitch_]});
+        }
+      }
+    }
+    return taps;
+  }
+
+ private:
+  const Bands<T>& bands_;
+  const int64_t pitch_;
+  const Scratch<T> values_;
 };
 
 template <class T>
 void scatter_band(const Bands<T>& bands, const Band& band, int64_t group,
-                  const ScatterTaps<T>& taps, T* packed, T* panel) {
+                  const std::vector<ScatterTap<T>>& taps, T* packed, T* panel) {
   const ConvolutionJob& job = bands.job;
   const T* gradient = bands.output(band, group);
   for (int64_t v = 0; v < bands.vector_count(band); v += kTileVectors) {
@@ -138,10 +165,9 @@ void scatter_band(const Bands<T>& bands, const Band& band, int64_t group,
       }
       lane += count;
     }
-    for_tile_rows<kTileRows>(taps.offsets.size(), [&](int64_t k, auto rows) {
-      scatter_tile<T, decltype(rows)::value>(packed, &taps.offsets[k], &bands.vector_offsets[v],
-                                             &taps.weights[k * job.filters], job.filters, panel,
-                                             kTileWidth<T>);
+    for_tile_rows<kTileRows>(taps.size(), [&](int64_t k, auto rows) {
+      scatter_tile<T, decltype(rows)::value>(packed, &taps[k], &bands.vector_offsets[v],
+                                             job.filters, panel);
     });
   }
 }
@@ -154,6 +180,7 @@ void input_gradient(const Bands<T>& bands) {
   const int64_t parts = part_count(bands.count(), band_grain(bands));
   const bool by_channels = job.batch % parts != 0 && job.batch < 4 * parts;
   const int64_t splits = by_channels && job.groups < parts ? std::min(parts, job.channels) : 1;
+  const TransposedWeights<T> weights(bands);
   const auto run = [&](int64_t begin, int64_t end) {
     const Scratch<T> packed(bands.packed_size), panel(job.filters * kTileWidth<T>);
     while (begin < end) {
@@ -161,7 +188,7 @@ void input_gradient(const Bands<T>& bands) {
       const int64_t first = part_start(job.channels, splits, share % splits);
       const int64_t last = part_start(job.channels, splits, share % splits + 1);
       const int64_t first_plane = first * job.depth.kernel, last_plane = last * job.depth.kernel;
-      const ScatterTaps<T> taps(bands, group, first_plane, last_plane);
+      const auto taps = weights.taps(group, first_plane, last_plane);
       for (; begin < std::min(end, (share + 1) * job.batch); ++begin) {
         const int64_t image = begin % job.batch;
         T* channels =

@@ -87,22 +87,39 @@ template <class T, int Rows>
   }
 }
 
+// Packs several panels. Where b's rows are contiguous, it reads a few at a time across all the
+// panels, which the prefetcher follows; a panel's worth of each of many rows, it does not.
+template <class T>
+void pack_panels(T* panels, const Matrix<T>& b, int64_t top, int64_t depth, int64_t left,
+                 int64_t right) {
+  const int64_t step = b.column_step == 1 ? 8 : depth;
+  for (int64_t k = 0; k < depth; k += step) {
+    for (int64_t j = left; j < right; j += kTileWidth<T>) {
+      pack_panel(panels + (j - left) * depth + k * kTileWidth<T>, b, top + k,
+                 std::min(step, depth - k), j);
+    }
+  }
+}
+
 // A panel of b stays in the first-level cache while the rows of a stream past it.
 template <class T>
 void multiply_tiled(const Product<T>& p, int64_t top, int64_t bottom, int64_t left, int64_t right) {
   constexpr int64_t kDeepest = 20480 / sizeof(T) / kTileWidth<T>, kTallest = 32 * kTileRows;
-  alignas(64) T panel[kDeepest * kTileWidth<T>];
-  const int64_t slabs = (p.a.columns - 1) / kDeepest + 1;
+  const int64_t slabs = parts_of(p.a.columns, kDeepest);
+  const int64_t width = std::min(round_up(right - left, kTileWidth<T>),
+                                 (p.b.column_step == 1 ? 8 : 1) * int64_t{kTileWidth<T>});
+  const Scratch<T> panels(parts_of(p.a.columns, slabs) * width);
   for (int64_t slab = 0; slab < slabs; ++slab) {
     const int64_t k = part_start(p.a.columns, slabs, slab);
     const int64_t depth = part_start(p.a.columns, slabs, slab + 1) - k;
     for (int64_t band = top; band < bottom; band += kTallest) {
-      const int64_t end = std::min(bottom, band + kTallest);
       for (int64_t j = left; j < right; j += kTileWidth<T>) {
-        pack_panel(panel, p.b, k, depth, j);
-        for_tile_rows<kTileRows>(end - band, [&](int64_t i, auto rows) {
-          multiply_tile<T, decltype(rows)::value>(p, p.a.at(band + i, k), panel, depth, p.c.at(band + i, j),
-                                                  right - j, slab ? T(1) : p.beta);
+        const int64_t place = (j - left) % width;
+        if (place == 0) pack_panels(panels.data(), p.b, k, depth, j, std::min(right, j + width));
+        for_tile_rows<kTileRows>(std::min(kTallest, bottom - band), [&](int64_t i, auto rows) {
+          multiply_tile<T, decltype(rows)::value>(p, p.a.at(band + i, k), &panels[place * depth],
+                                                  depth, p.c.at(band + i, j), right - j,
+                                                  slab ? T(1) : p.beta);
         });
       }
     }

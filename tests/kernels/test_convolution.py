@@ -105,6 +105,7 @@ def test_images_of_several_bands(threads, dtype):
     rng = np.random.default_rng(4)
     check(rng, dtype, (1, 3, 75, 64), 9, (5, 5), (1, 1), (2, 2), (1, 1), 1)
     check(rng, dtype, (2, 40, 61, 90), 3, (4, 3), (2, 1), (1, 0), (1, 2), 1)
+    check(rng, dtype, (3, 5, 9, 7), 130, (3, 4), (1, 2), (1, 2), (2, 1), 1)
     check(rng, dtype, (19, 24, 8, 8), 33, (4, 4), (2, 2), (1, 1), (1, 1), 1)
 
 
