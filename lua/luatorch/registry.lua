@@ -4,11 +4,27 @@ local raise = require('luatorch.errors').raise
 
 local registry = {}
 
--- function -> the name under which it was installed, such as 'torch.FloatTensor.add'.
-registry.names = setmetatable({}, { __mode = 'k' })
+-- The tables that hold declared ops, as { target, into, generate, stubs, wrappers }. There are
+-- thousands of stubs, and every collection visits them, so each holds nothing but its name.
+local families = {}
 
 -- class or method -> the Python class or function behind it, for its help text.
 registry.implementations = setmetatable({}, { __mode = 'k' })
+
+-- function -> the declared op that it has replaced and extends.
+registry.extended = setmetatable({}, { __mode = 'k' })
+
+-- The name under which a declared op was installed, such as 'torch.FloatTensor.add'.
+function registry.name_of(value)
+  value = registry.extended[value] or value
+  for _, family in ipairs(families) do
+    for name, stub in pairs(family.stubs) do
+      if value == stub or value == family.wrappers[name] then
+        return family.target .. '.' .. name
+      end
+    end
+  end
+end
 
 local function can_be_required(name)
   for _, search in ipairs(package.loaders) do
@@ -50,27 +66,29 @@ function registry.install(target, functions)
   end
 end
 
-local function stub_for(into, target, name, generate)
-  local wrapper
-  local function stub(...)
-    if not wrapper then
-      local source, python = generate(name)
-      wrapper = assert(loadstring(source, ('=[%s.%s]'):format(target, name)))(support, python)
-      registry.names[wrapper] = registry.names[stub]
-      if rawget(into, name) == stub then
-        rawset(into, name, wrapper)
-      end
-    end
-    return wrapper(...)
+local function make_wrapper(family, name)
+  local source, python = family.generate(name)
+  local chunk = assert(loadstring(source, ('=[%s.%s]'):format(family.target, name)))
+  family.wrappers[name] = chunk(support, python)
+  if rawget(family.into, name) == family.stubs[name] then
+    rawset(family.into, name, family.wrappers[name])
   end
-  registry.names[stub] = target .. '.' .. name
-  return stub
+  return family.wrappers[name]
+end
+
+local function new_family(target, generate)
+  families[#families + 1] =
+    { target = target, into = resolve(target), generate = generate, stubs = {}, wrappers = {} }
+  return families[#families]
 end
 
 function registry.install_declared(target, names, generate)
-  local into = resolve(target)
+  local family = new_family(target, generate)
   for name in names:gmatch('%S+') do
-    rawset(into, name, stub_for(into, target, name, generate))
+    family.stubs[name] = function(...)
+      return (family.wrappers[name] or make_wrapper(family, name))(...)
+    end
+    rawset(family.into, name, family.stubs[name])
   end
 end
 
@@ -92,6 +110,7 @@ end
 -- `torch.f(...)` goes to the class of the first tensor among the first two arguments, or in a list
 -- there, or else to the default tensor class.
 function registry.install_dispatchers(names)
+  local family = new_family('torch')
   for name in names:gmatch('%S+') do
     torch[name] = function(first, second, ...)
       local class = class_of_call(first, second)
@@ -101,7 +120,7 @@ function registry.install_dispatchers(names)
       end
       return implementation(first, second, ...)
     end
-    registry.names[torch[name]] = 'torch.' .. name
+    family.stubs[name] = torch[name]
   end
 end
 

@@ -76,7 +76,7 @@ function subjects.describe(value, name)
   elseif type(value) ~= 'function' then
     return { kind = type(value), name = name }
   end
-  local facts = { kind = 'function', declared = registry.names[value] }
+  local facts = { kind = 'function', declared = registry.name_of(value) }
   local is_in_package = name
     and name:find('^[%w_]+%.[%w_]+$')
     and package.loaded[name:match('^[^.]*')]

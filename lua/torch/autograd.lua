@@ -45,7 +45,7 @@ local function extend_function(name, on_variables)
   torch[name] = function(...)
     return (has_variable(...) and on_variables or on_tensors)(...)
   end
-  registry.names[torch[name]] = registry.names[on_tensors]
+  registry.extended[torch[name]] = on_tensors
 end
 
 for name, on_variables in pairs(engine.functions) do

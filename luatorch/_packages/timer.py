@@ -1,4 +1,9 @@
-"""torch.Timer."""
+"""torch.Timer.
+
+A call from Lua takes tens of microseconds, which a stopwatch must not count. So lua/torch/timer.lua
+reads the monotonic clock itself, and passes two stamps: when this call began, and when the last
+call that zeroed the timer had returned.
+"""
 
 import functools
 import resource
@@ -13,7 +18,7 @@ _CLOCKS = ("real", "user", "sys")
 
 def _now() -> dict[str, float]:
     usage = resource.getrusage(resource.RUSAGE_SELF)
-    return {"real": time.perf_counter(), "user": usage.ru_utime, "sys": usage.ru_stime}
+    return {"real": time.monotonic(), "user": usage.ru_utime, "sys": usage.ru_stime}
 
 
 class Timer:
@@ -26,16 +31,18 @@ class Timer:
     def __str__(self) -> str:
         return f"torch.Timer [status: {'running' if self._started else 'stopped'}]"
 
-    def time(self, *_ignored: Any) -> dict[str, float]:
+    def time(self, *stamps: float) -> dict[str, float]:
         """The seconds counted so far, as a table with the fields real, user and sys."""
         if not self._started:
             return self._counted
-        now = _now()
-        return {name: self._counted[name] + (now[name] - self._started[name]) for name in _CLOCKS}
+        now, started = _now(), dict(self._started)
+        if stamps:
+            now["real"], started["real"] = stamps[0], max(stamps[1], started["real"])
+        return {name: self._counted[name] + (now[name] - started[name]) for name in _CLOCKS}
 
-    def stop(self, *_ignored: Any) -> Self:
+    def stop(self, *stamps: float) -> Self:
         """Pauses the timer, which keeps what it has counted."""
-        self._counted, self._started = self.time(), None
+        self._counted, self._started = self.time(*stamps), None
         return self
 
     def resume(self, *_ignored: Any) -> Self:
