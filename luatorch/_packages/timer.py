@@ -31,18 +31,18 @@ class Timer:
     def __str__(self) -> str:
         return f"torch.Timer [status: {'running' if self._started else 'stopped'}]"
 
-    def time(self, *stamps: float) -> dict[str, float]:
+    def time(self, *_stamps: float) -> dict[str, float]:
         """The seconds counted so far, as a table with the fields real, user and sys."""
         if not self._started:
             return self._counted
         now, started = _now(), dict(self._started)
-        if stamps:
-            now["real"], started["real"] = stamps[0], max(stamps[1], started["real"])
+        if _stamps:
+            now["real"], started["real"] = _stamps[0], max(_stamps[1], started["real"])
         return {name: self._counted[name] + (now[name] - started[name]) for name in _CLOCKS}
 
-    def stop(self, *stamps: float) -> Self:
+    def stop(self, *_stamps: float) -> Self:
         """Pauses the timer, which keeps what it has counted."""
-        self._counted, self._started = self.time(*stamps), None
+        self._counted, self._started = self.time(*_stamps), None
         return self
 
     def resume(self, *_ignored: Any) -> Self:
