@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find native -type f)
+SANITIZED := ops torch kernels nn optim files
 BUILD_REQUIRES := import tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"])
 
-.PHONY: setup demo test bench clean
+.PHONY: setup demo test sanitize bench clean
 
 setup: .venv/installed
 
@@ -23,6 +24,17 @@ demo: setup
 
 test: setup
 	$(BIN)/python -m pytest -q -n auto --dist loadfile
+
+# The tests that reach the kernels, on one SIMD level built with AddressSanitizer and UBSan.
+sanitize: setup
+	$(BIN)/cmake -S native -B build/sanitize -G Ninja -DCMAKE_MAKE_PROGRAM=$(CURDIR)/$(BIN)/ninja \
+		-DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python \
+		-DLT_SANITIZE=ON -DLT_WERROR=ON -DLT_LEVELS=$$(grep -qw avx2 /proc/cpuinfo && echo 1 || echo 0)
+	$(BIN)/cmake --build build/sanitize --parallel $$(nproc)
+	LUATORCH_LIBRARY=build/sanitize/libluatorch.so \
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	$(BIN)/python -m pytest -q -n auto --dist loadfile $(addprefix tests/,$(SANITIZED))
 
 bench: setup
 	$(BIN)/python benchmarks/run.py $(if $(TORCH7),--torch7 $(TORCH7))
