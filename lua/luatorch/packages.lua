@@ -22,12 +22,12 @@ explain(ABSENT, 'qt qttorch qtwidget qtuiloader qtgui qtcore', 'it has no Qt win
 explain(
   ABSENT,
   [[camera cephes cv ffmpeg graphicsmagick hdf5 imgraph inn itorch lmdb loadcaffe matio nnx randomkit
-    stn tds torchx unsup fb fbnn]],
+    stn unsup fb fbnn]],
   "that package's C code is built against Torch7 itself"
 )
 explain(
   ABSENT,
-  'argcheck class csvigo dataload display dp dpnn gfx mnist moses optnet rnn torchnet',
+  'argcheck class csvigo dataload display dp dpnn gfx mnist moses optnet rnn torchnet torchx',
   'put a copy on LUA_PATH to use it'
 )
 

@@ -85,7 +85,9 @@ check.test('__index__ serves a table that torch.setmetatable adopts', function()
     end
     return false
   end
-  check.equal(torch.setmetatable({}, 'zoo.Base')[1], 'found')
+  local object = {}
+  torch.setmetatable(object, 'zoo.Base')
+  check.equal(object[1], 'found')
 end)
 
 check.test('bad class declarations are refused', function()
