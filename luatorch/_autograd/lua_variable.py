@@ -58,6 +58,10 @@ class Variable:
         if settings:
             raise PlainError(f"Variable has no option named {next(iter(settings))}")
 
+    def __sizeof__(self) -> int:
+        """The bridge tells Lua's collector, which cannot see the elements."""
+        return object.__sizeof__(self) + (self._tensor.nbytes if self._tensor._root is None else 0)
+
     @property
     def data(self) -> Any:
         return plain(self._tensor)

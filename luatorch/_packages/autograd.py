@@ -70,6 +70,8 @@ def _gradcheck(function: LuaObject, inputs: Any, options: Any = None) -> bool:
 
 
 def _apply(module: LuaObject, input: Any, *target: Any) -> Any:
+    if not isinstance(module, LuaObject) or "forward" not in module:
+        raise PlainError("apply expects an nn module or a criterion as its first argument")
     tensors = _nested(tensor_of, input)
     if target:
         return variable_of(call_criterion(module, tensors, _nested(tensor_of, target[0])))

@@ -13,7 +13,6 @@ LT_LIBRARY_FUNCTION(log10);
 LT_LIBRARY_FUNCTION(asinh);
 LT_LIBRARY_FUNCTION(acosh);
 LT_LIBRARY_FUNCTION(atanh);
-LT_LIBRARY_FUNCTION(erf);
 LT_LIBRARY_FUNCTION(erfc);
 
 // Newton's method on log(erfc(x)), which is concave, so that it converges from any start.

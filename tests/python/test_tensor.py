@@ -102,6 +102,11 @@ def test_long_columns_of_floats_sum_accurately():
     assert torch.full((1_000_000, 2), 0.1).sum(0).tolist() == pytest.approx([1e5, 1e5], rel=1e-6)
 
 
+def test_the_vector_form_of_erf_is_accurate():
+    x = torch.cat([torch.linspace(-6, 6, 20_001), torch.tensor([1e-30, 1e30, np.inf, np.nan])])
+    np.testing.assert_allclose(x.erf(), x.double().erf(), rtol=5e-7)
+
+
 def test_generator_states_resume_the_stream():
     generator = torch.Generator().manual_seed(3)
     torch.randn(1, generator=generator)

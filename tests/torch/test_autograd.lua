@@ -184,11 +184,23 @@ check.own('modules and criteria are nodes', function()
   check.close(net:get(1).gradWeight, twin:get(1).gradWeight, 1e-12)
 end)
 
+check.own('large results do not pile up', function()
+  local x, seen, alive = leaf(torch.zeros(1000, 1000)), setmetatable({}, { __mode = 'v' }), 0
+  for i = 1, 20 do
+    seen[i] = x + i
+  end
+  for _ in pairs(seen) do
+    alive = alive + 1
+  end
+  check.equal(alive < 10, true)
+end)
+
 check.own('bad input is named', function()
   local x = leaf({ { 1, 2 }, { 3, 4 } })
   check.fails('expects a tensor, got table', Variable, { 1 })
   check.fails('no option named require_grad', Variable, x.data, { require_grad = true })
   check.fails('dimension 3 out of range', x.sum, x, 3)
+  check.fails('expects an nn module', autograd.apply, 3, x)
   check.fails('counts from 1', x.sum, x, 0)
   check.fails('expected arguments', x.add, x, 'a')
   check.fails('inconsistent tensor size', torch.add, x, torch.ones(3))
