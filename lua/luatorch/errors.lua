@@ -11,6 +11,7 @@ local INTERNAL = {
   graph = true,
   image = true,
   gnuplot = true,
+  threads = true,
 }
 
 -- Whether a chunk name is that of a generated wrapper, or of a file of one of our libraries.

@@ -114,12 +114,14 @@ def _status_of(lua: Runtime, work: Callable[[], None]) -> int:
 def run(options: Options) -> int:
     has_program = options.script is not None or any(step[0] == "-e" for step in options.steps)
     with Runtime(direct_output=True, cuda=options.cuda) as lua:
+        lua._bridge.owns_process = True
         if options.interactive:
             lua.require("luatorch.interrupt")["guard_loops"]()
         status = _status_of(lua, lambda: _run_command_line(lua, options))
         # After a failure, -i is the way to look at what the script left behind.
         if options.interactive or not (has_program or status):
-            return _status_of(lua, lambda: _converse(lua)) or status
+            status = _status_of(lua, lambda: _converse(lua)) or status
+        lua._bridge.close(orderly=not status)
         return status
 
 

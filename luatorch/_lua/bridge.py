@@ -10,7 +10,7 @@ import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from luatorch._files import LUA_FOLDER
@@ -59,6 +59,9 @@ class Bridge:
     def __init__(self) -> None:
         self.crossings = 0  # calls from Lua into Python
         self.ledger = Ledger()
+        self.options: dict[str, Any] = {}  # the Runtime's arguments, which its workers get too
+        self.owns_process = False  # whether `os.exit` in a worker ends the process
+        self.closing: list[Callable[[bool], None]] = []  # what `close` calls first
         self._lock = threading.RLock()
         self._depth = 0
         # The exceptions that Lua saw last, by their text, to be raised again if it lets one pass.
@@ -82,14 +85,21 @@ class Bridge:
     def closed(self) -> bool:
         return self._protect is None
 
-    def close(self) -> None:
-        """Ends the state, which runs Lua's finalisers. Waits for a call on another thread."""
+    def close(self, orderly: bool = True) -> None:
+        """Ends the state, which runs Lua's finalisers. Waits for a call on another thread.
+
+        Unless the end is `orderly`, workers are stopped without finishing their jobs.
+        """
         with self._lock:
             if self._depth:
                 raise RuntimeError("a runtime cannot be closed by a function that it is calling")
-            self._protect = self._state = None
-            self.ledger = Ledger()
-            self._forget_call()
+            try:
+                while self.closing:
+                    self.closing.pop()(orderly)
+            finally:
+                self._protect = self._state = None
+                self.ledger = Ledger()
+                self._forget_call()
 
     def call(self, function: Any, *arguments: Any) -> Any:
         """Calls a Lua function. No result gives None, and several give a tuple."""

@@ -25,6 +25,7 @@ class Runtime:
             raise ValueError(f"cuda must be 'cpu' or None, got {cuda!r}: luatorch uses no GPU")
         self._cuda = cuda
         self._bridge = Bridge()
+        self._bridge.options = {"direct_output": direct_output, "cuda": cuda}
         if not direct_output:
             self._bridge.module("luatorch.output")["follow_python"]()
         self._bridge.module("luatorch.prelude")
@@ -34,8 +35,8 @@ class Runtime:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_exception: object) -> None:
-        self.close()
+    def __exit__(self, kind: object, *_exception: object) -> None:
+        self._bridge.close(orderly=kind is None)
 
     def close(self) -> None:
         """Frees the interpreter and closes its files. Tensors and arrays from it stay valid."""

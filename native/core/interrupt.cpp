@@ -11,6 +11,7 @@
 
 #include "core/kernel.h"
 #include "core/lua_api.h"
+#include "core/worker.h"
 
 namespace lt {
 
@@ -76,7 +77,7 @@ void on_signal(int number, siginfo_t* info, void* context) {
   } else {
     for (Watcher* watcher = innermost; watcher; watcher = watcher->outer) {
       if (watcher->in_script && ++unheeded > 1) insist(*watcher);
-      lua.sethook(watcher->state, on_instruction, kCountMask, 1);
+      hook_next_instruction(watcher->state);
       if (watcher->guards_loops) leave_compiled_code();
       interrupt_pending = true;
     }
@@ -133,6 +134,8 @@ LT_KERNEL(interrupt_stop_sampling);
 }  // namespace
 
 bool on_watching_thread() { return pthread_equal(pthread_self(), watching_thread); }
+
+void hook_next_instruction(lua_State* state) { lua.sethook(state, on_instruction, kCountMask, 1); }
 
 void bind_interrupt_hook() {
   bind_lua_function(lua.sethook, "lua_sethook");

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/interrupt.h"
+#include "core/worker.h"
 
 extern "C" [[gnu::visibility("hidden")]] const lt::KernelRecord* const __start_lt_kernels[];
 extern "C" [[gnu::visibility("hidden")]] const lt::KernelRecord* const __stop_lt_kernels[];
@@ -78,7 +79,7 @@ const Tensor& TensorList::operator[](int64_t i) const {
 }
 
 int abi::succeeded() noexcept {
-  if (interrupted()) return kInterrupted;
+  if (interrupted() || stop_due()) return kInterrupted;
   return collection_due() ? kCollectionDue : kOk;
 }
 

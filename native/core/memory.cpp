@@ -10,6 +10,7 @@
 #include <new>
 
 #include "core/kernel.h"
+#include "core/worker.h"
 
 namespace lt {
 namespace {
@@ -98,10 +99,12 @@ int64_t size_class(int64_t bytes) {
 }
 
 // Lua has just collected, and its own heap holds `heap_bytes`. A collection takes time in
-// proportion to that heap, so a large heap earns a large window.
+// proportion to that heap, so a large heap earns a large window. The live bytes include other
+// states' garbage, so workers split the quarter, or their windows would widen one another.
 void memory_collected(int64_t heap_bytes) {
   const int64_t live = live_bytes.load(std::memory_order_relaxed);
-  collection_limit = live + std::max({kSmallestWindow, live / 4, 2 * heap_bytes});
+  const int64_t share = live / 4 / (1 + worker_count);
+  collection_limit = live + std::max({kSmallestWindow, share, 2 * heap_bytes});
 }
 LT_KERNEL(memory_collected);
 

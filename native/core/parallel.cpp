@@ -17,6 +17,7 @@
 #include <thread>
 
 #include "core/kernel.h"
+#include "core/worker.h"
 
 namespace lt {
 namespace {
@@ -174,7 +175,13 @@ Pool* pool = [] {
 
 void set_thread_count(int64_t count) {
   require(count >= 1, "the number of threads must be at least 1, got ", count);
-  threads = static_cast<int>(std::min<int64_t>(count, kMostThreads));
+  const int capped = static_cast<int>(std::min<int64_t>(count, kMostThreads));
+  // Data loaders ask for one thread, and do not mean to slow the training down.
+  if (Worker* worker = this_worker()) {
+    worker->thread_count = capped;
+  } else {
+    threads = capped;
+  }
 }
 LT_KERNEL(set_thread_count);
 LT_KERNEL(thread_count);
@@ -182,7 +189,11 @@ LT_KERNEL(core_count);
 
 }  // namespace
 
-int thread_count() { return threads.load(std::memory_order_relaxed); }
+int thread_count() {
+  const Worker* worker = this_worker();
+  if (worker && worker->thread_count > 0) return worker->thread_count;
+  return threads.load(std::memory_order_relaxed);
+}
 
 void run_tasks(int64_t count, void (*task)(const void*, int64_t), const void* context) {
   if (count > 1 && thread_count() > 1 && pool->try_run(count, task, context)) return;

@@ -181,10 +181,11 @@ local function new_walk(state)
 end
 
 -- File:writeObject. `name` starts the paths in messages; `hook(value)` is written for each value.
+-- A file's own hook, in its state, also reaches what classes write themselves.
 function writer.write_object(file, object, name, hook)
   local state = streams.state_of(file)
   state.writer = state.writer or new_walk(state)
-  format.enter(state.writer, file, write, object, name or false, hook)
+  format.enter(state.writer, file, write, object, name or false, hook or state.hook)
 end
 
 return writer
