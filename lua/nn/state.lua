@@ -24,6 +24,8 @@ local function children_of(module, names)
   local children = {}
   if torch.isTypeOf(module, 'nn.WeightNorm') then
     return children -- Its own v, g and bias determine the layer inside.
+  elseif module._childKey then
+    return { module.modules[1] and { module._childKey, module.modules[1] } }
   elseif module.modules then
     -- The clones in a MapTable come and go with its input.
     local count = torch.isTypeOf(module, 'nn.MapTable') and module.shared and 1 or #module.modules

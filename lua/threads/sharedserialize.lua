@@ -8,14 +8,23 @@ local streams = require('torch.file.stream')
 local make_parcel, enclose = native.bind('parcel_make'), native.bind('parcel_enclose')
 local enclosed = native.bind('parcel_object', 'sharedserialize')
 
+local function find_object(file)
+  local object = handles.adopt(enclosed(streams.state_of(file).storage, file:readInt()))
+  -- Under --cuda=cpu, a Cuda type is no part of the native object.
+  local metatable = class.metatables[file:readObject()]
+  if metatable and rawget(metatable, '__cpuName') == class.typename(object) then
+    debug.setmetatable(object, metatable)
+  end
+  return object
+end
+
 -- What is written in a shared object's place. Reading one yields the object itself.
-local Reference = class.newmetatable('threads.SharedReference', nil, nil, nil, function(file)
-  return handles.adopt(enclosed(streams.state_of(file).storage, file:readInt()))
-end, {})
+local Reference = class.newmetatable('threads.SharedReference', nil, nil, nil, find_object, {})
 
 function Reference:write(file)
   self.objects[#self.objects + 1] = self.object
   file:writeInt(#self.objects)
+  file:writeObject(class.typename(self.object))
 end
 
 function Reference.read() end

@@ -164,15 +164,12 @@ end)
 check.own('a worker has the search path, and a thread count of its own', function()
   local before = torch.getnumthreads()
   local pool = pool_of(1)
-  check.equal(
-    {
-      result_of(pool, function()
-        torch.setnumthreads(before + 1)
-        return package.path, torch.getnumthreads()
-      end),
-    },
-    { package.path, before + 1 }
-  )
+  check.equal({
+    result_of(pool, function()
+      torch.setnumthreads(before + 1)
+      return package.path, torch.getnumthreads()
+    end),
+  }, { package.path, before + 1 })
   check.equal(torch.getnumthreads(), before)
   pool:terminate()
 end)

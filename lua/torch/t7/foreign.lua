@@ -32,9 +32,11 @@ end
 
 -- The name of the class to read a stored `name` as, or nil. Under --cuda=cpu a file's cudnn layer
 -- still becomes its twin, as it has the fields of the real cudnn.
-function foreign.class_for(name, from_file)
+function foreign.class_for(name, from_file, version)
   local defined = class.metatables[name]
-  if not defined then
+  if name == 'nn.DataParallelTable' and version < 4 then
+    return nil -- cunn wrote it, with fields that only its reader below knows
+  elseif not defined then
     return find_class(name)
   end
   return from_file and layers[name] and rawget(defined, '__cpuName') or name

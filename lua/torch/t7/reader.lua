@@ -126,7 +126,7 @@ end
 
 local function read_instance(walk, index)
   local stored_name, version = read_class(walk.stream)
-  local name = foreign.class_for(stored_name, walk.state.name ~= nil)
+  local name = foreign.class_for(stored_name, walk.state.name ~= nil, version)
   if not name then
     local substitute = foreign.readers[stored_name]
     if substitute then
