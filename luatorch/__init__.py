@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from luatorch import autograd as autograd
     from luatorch import cuda as cuda
     from luatorch import linalg as linalg
+    from luatorch import nn as nn
+    from luatorch import optim as optim
     from luatorch._autograd.mode import enable_grad as enable_grad
     from luatorch._autograd.mode import no_grad as no_grad
     from luatorch._autograd.mode import set_grad_enabled as set_grad_enabled
@@ -24,8 +26,8 @@ __version__ = "0.1.0"
 
 # `th` imports this package too, and starts sooner without the PyTorch-style API. That loads on
 # first use: the submodules, the names below from their modules, and all else from `_tensor`.
-_SUBMODULES = ("autograd", "cuda", "linalg")
-_ELSEWHERE = {"load_lua": "luatorch._t7"}
+_SUBMODULES = ("autograd", "cuda", "linalg", "nn", "optim")
+_ELSEWHERE = {"relu_": "luatorch.nn.functional", "load_lua": "luatorch._t7"}
 
 
 def _public_names() -> list[str]:

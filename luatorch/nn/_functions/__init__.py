@@ -1,0 +1,1 @@
+"""The functions that `nn.functional` offers, by family."""

@@ -1,0 +1,1 @@
+"""The modules that `nn` offers, by family."""

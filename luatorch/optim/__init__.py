@@ -1,0 +1,11 @@
+"""Optimisers and learning-rate schedules, as PyTorch spells them."""
+
+from luatorch.optim import lr_scheduler
+from luatorch.optim._methods import SGD, Adagrad, Adam, AdamW, RMSprop
+from luatorch.optim._optimizer import Optimizer
+
+__all__ = ["SGD", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop", "lr_scheduler"]
+
+# A pickle names its classes, so they go by the names that will not change.
+for _class in (SGD, Adagrad, Adam, AdamW, Optimizer, RMSprop):
+    _class.__module__ = __name__

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(scope="session")
+def pytorch():
+    return pytest.importorskip("torch")
