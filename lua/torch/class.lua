@@ -9,6 +9,9 @@ local class = {}
 local metatables, names = {}, setmetatable({}, { __mode = 'k' })
 class.metatables = metatables
 
+-- Scripts recognise classes in Lua's registry, and clear a name there to define it anew.
+local registry = debug.getregistry()
+
 function class.typename(object)
   return names[metatable_of(object)]
 end
@@ -187,10 +190,13 @@ function class.newmetatable(name, parent_name, construct, destructor, factory, m
     raise('bad argument #1 (a class name is a string, got %s)', type(name))
   elseif parent_name ~= nil and not metatables[parent_name] then
     raise('bad argument #2 (invalid parent class name %s)', tostring(parent_name))
+  elseif registry[name] ~= nil and not names[registry[name]] then
+    raise("bad argument #1 (Lua keeps the name '%s' for itself)", name)
   end
   module = module or module_of(name)
-  local metatable = metatables[name] or class.unlisted(name, metatables[parent_name])
-  metatables[name] = metatable
+  local metatable = registry[name] and metatables[name]
+    or class.unlisted(name, metatables[parent_name])
+  metatables[name], registry[name], registry[metatable] = metatable, metatable, name
   for _, part in ipairs({ { '__factory', factory }, { '__gc', destructor }, { 'new', construct } }) do
     if part[2] and rawget(metatable, part[1]) then
       local what = ({ __factory = 'factory', __gc = 'destructor', new = 'constructor' })[part[1]]

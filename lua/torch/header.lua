@@ -1,6 +1,7 @@
 -- The methods that only read a tensor's header (luatorch/_ops/layout.py declares them).
 local ffi = require('ffi')
 local handles = require('luatorch.handles')
+local registry = require('luatorch.registry')
 local raise = require('luatorch.errors').raise
 local first_element = require('luatorch.native').bind('first_element', 'data')
 
@@ -40,6 +41,19 @@ end
 
 function header.element_size(object)
   return kinds[getmetatable(object)].element.bytes
+end
+
+-- elementSize also works on a class, with no object: torch.FloatStorage.elementSize().
+function header.extend_element_size()
+  for metatable, kind in pairs(kinds) do
+    local declared = rawget(metatable, 'elementSize')
+    if declared then
+      function metatable.elementSize()
+        return kind.element.bytes
+      end
+      registry.extended[metatable.elementSize] = declared
+    end
+  end
 end
 
 function header.cdata(object)

@@ -13,5 +13,6 @@ require('torch.include')
 require('torch.CmdLine')
 require('torch.Tester')
 require('luatorch.host').import('declarations').register()
+require('torch.header').extend_element_size()
 
 return torch

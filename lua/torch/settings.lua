@@ -46,5 +46,8 @@ end
 -- Accepted for old scripts' sake: errors need no handlers per thread.
 function torch.updateerrorhandlers() end
 
+-- Accepted for old scripts' sake: a thread has no settings to refresh.
+function torch.updatethreadlocals() end
+
 torch.setheaptracking(true)
 torch.setdefaulttensortype('torch.DoubleTensor')

@@ -138,6 +138,8 @@ check.test('a storage holds exactly the serialized bytes', function()
   local storage = torch.serializeToStorage({ 1, 'a' })
   check.equal(storage:string(), torch.serialize({ 1, 'a' }))
   check.equal(torch.deserializeFromStorage(storage), { 1, 'a' })
+  local record = torch.CharTensor(#storage, 2):select(2, 2):copy(torch.CharTensor(storage))
+  check.equal(torch.deserializeFromStorage(record), { 1, 'a' })
 end)
 
 check.own('nesting is deep, and limited', function()

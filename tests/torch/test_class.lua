@@ -90,6 +90,22 @@ check.test('__index__ serves a table that torch.setmetatable adopts', function()
   check.equal(object[1], 'found')
 end)
 
+check.test("Lua's registry knows each class, and a name cleared there is free again", function()
+  local registry, first = debug.getregistry(), torch.class('zoo.Phoenix', zoo)
+  assert(rawequal(registry['zoo.Phoenix'], first))
+  check.equal(
+    { registry[first], registry[getmetatable(torch.IntTensor)] },
+    { 'zoo.Phoenix', 'torch.IntTensor' }
+  )
+  registry['zoo.Phoenix'] = nil
+  local second = torch.class('zoo.Phoenix', zoo)
+  assert(not rawequal(first, second) and rawequal(getmetatable(zoo.Phoenix()), second))
+end)
+
+check.own("a class cannot take a name from Lua's own registry", function()
+  check.fails("keeps the name '_LOADED'", torch.class, '_LOADED', zoo)
+end)
+
 check.test('bad class declarations are refused', function()
   check.fails('already assigned', torch.class, 'zoo.Dog', zoo)
   check.fails('invalid parent class name', torch.class, 'zoo.Cat', 'zoo.Nothing', zoo)

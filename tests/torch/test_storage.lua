@@ -59,3 +59,7 @@ check.own('a mapping that cannot be made names its cause', function()
     check.equal(torch.ByteStorage(path):size(), 0)
   end)
 end)
+
+check.test('a class gives its element size without an object', function()
+  check.equal({ torch.ShortStorage.elementSize(), torch.DoubleTensor.elementSize() }, { 2, 8 })
+end)

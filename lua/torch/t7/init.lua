@@ -53,6 +53,8 @@ function torch.load(name, format, referenced)
   return (loading.read(streams.open_disk(name, 'r'), options))
 end
 
+torch.saveobj, torch.loadobj = torch.save, torch.load -- their older names
+
 -- What torch.save would write, as a CharStorage.
 function torch.serializeToStorage(object, format)
   local storage = torch.CharStorage()
@@ -65,8 +67,11 @@ function torch.serialize(object, format)
   return torch.serializeToStorage(object, format):string()
 end
 
--- The object in a storage from torch.serializeToStorage.
+-- The object in a storage from torch.serializeToStorage, or in a CharTensor of those bytes.
 function torch.deserializeFromStorage(storage, format)
+  if class.type(storage) == 'torch.CharTensor' then
+    storage = storage:clone():storage() or torch.CharStorage()
+  end
   local kind = class.type(storage)
   if kind ~= 'torch.CharStorage' and kind ~= 'torch.ByteStorage' then
     errors.raise('deserializeFromStorage: expected a torch.CharStorage, got %s', kind)
