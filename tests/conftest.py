@@ -11,6 +11,10 @@ import luatorch
 ROOT = Path(__file__).parent.parent
 
 
+def pytest_addoption(parser):
+    parser.addoption("--lua-setup", default="", help="Lua to run before each test_*.lua file")
+
+
 def pytest_collect_file(file_path, parent):
     if file_path.suffix == ".lua" and file_path.name.startswith("test_"):
         return LuaFile.from_parent(parent, path=file_path)
@@ -22,6 +26,7 @@ class LuaFile(pytest.File):
         runtime = luatorch.Runtime()
         support = str(ROOT / "tests" / "support" / "?.lua")
         runtime.execute("package.path = ... .. ';' .. package.path", support)
+        runtime.execute(self.config.getoption("--lua-setup"))
         self.check = runtime.require("check")
         for name in self.check["load"](str(self.path)):
             yield LuaCase.from_parent(self, name=name)

@@ -155,6 +155,14 @@ def test_fuzzed_files_load_or_are_refused(tmp_path):
     assert 60 < loaded < 540
 
 
+def test_upvalues_that_are_an_enclosing_list_save_again(lua, tmp_path):
+    enclosing = []
+    enclosing += [t7.Function(b"\x1bLuaQ", enclosing), 5]
+    path = tmp_path / "enclosing.t7"
+    path.write_bytes(t7.encode(list(t7.tokens(enclosing)), t7.FORMATS[0]))
+    assert lua.eval("torch.deserialize(torch.serialize(torch.load(...)))[2]", str(path)) == 5
+
+
 def test_only_the_bytecode_can_name_an_upvalue_env(lua):
     bytecode = lua.execute("local a; return string.dump(function() return a end)")
     stored = t7.Function(bytecode, [{"name": "_ENV", "id": 1, "value": 5}])

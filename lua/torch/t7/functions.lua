@@ -154,6 +154,9 @@ function functions.complete(callable, tag, upvalues, cells)
     for i = 1, record and 0 or debug.getinfo(callable, 'u').nups do
       debug.setupvalue(callable, i, upvalues[i])
     end
+    if record then
+      record.upvalues = upvalues
+    end
   else
     for i, upvalue in ipairs(upvalues) do
       if not is_plain_table(upvalue) or i > 255 then
@@ -165,14 +168,12 @@ function functions.complete(callable, tag, upvalues, cells)
         cells[id] = cell
       end
       if record then
-        record.cells[i] = cell
+        -- Only what was checked is kept: in a damaged file, the list may still be growing.
+        record.upvalues[i], record.cells[i] = upvalue, cell
       else
         connect(callable, i, upvalue, cell)
       end
     end
-  end
-  if record then
-    record.upvalues = upvalues
   end
 end
 
