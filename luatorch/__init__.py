@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from luatorch._autograd.mode import enable_grad as enable_grad
     from luatorch._autograd.mode import no_grad as no_grad
     from luatorch._autograd.mode import set_grad_enabled as set_grad_enabled
+    from luatorch._checkpoint import load as load
+    from luatorch._checkpoint import save as save
     from luatorch._t7 import load_lua as load_lua
     from luatorch._tensor import Tensor as Tensor
     from luatorch._tensor.random import Generator as Generator
@@ -27,7 +29,12 @@ __version__ = "0.1.0"
 # `th` imports this package too, and starts sooner without the PyTorch-style API. That loads on
 # first use: the submodules, the names below from their modules, and all else from `_tensor`.
 _SUBMODULES = ("autograd", "cuda", "linalg", "nn", "optim")
-_ELSEWHERE = {"relu_": "luatorch.nn.functional", "load_lua": "luatorch._t7"}
+_ELSEWHERE = {
+    "load": "luatorch._checkpoint",
+    "save": "luatorch._checkpoint",
+    "relu_": "luatorch.nn.functional",
+    "load_lua": "luatorch._t7",
+}
 
 
 def _public_names() -> list[str]:

@@ -52,6 +52,9 @@ def save_lua(value: Any, path: str | os.PathLike[str], *, runtime: Runtime | Non
     """
     name = os.fsdecode(path)
     try:
-        (runtime or Runtime()).require("torch")["save"](name, value)
+        require = (
+            value._bridge.module if isinstance(value, LuaObject) else (runtime or Runtime()).require
+        )
+        require("torch")["save"](name, value)
     except LuaError as error:
         raise _translated(error, name) from None
