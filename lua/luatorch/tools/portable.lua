@@ -1,0 +1,77 @@
+-- Rewrites, in place, what luatorch runs but the real Torch7 without a GPU does not.
+local class = require('torch.class')
+local placeholders = require('torch.t7.placeholders')
+local raise = require('luatorch.errors').raise
+
+local function slice(tensor, group, groups)
+  local size = tensor:size(1) / groups
+  return tensor:narrow(1, (group - 1) * size + 1, size)
+end
+
+local function one_group(layer, group)
+  local part, groups = torch.setmetatable({}, class.type(layer)), layer.groups
+  for name, value in pairs(layer) do
+    part[name] = torch.isTensor(value) and value.new() or value
+  end
+  for _, name in ipairs({ 'weight', 'bias', 'gradWeight', 'gradBias' }) do
+    part[name] = layer[name] and layer[name]:dim() > 0 and slice(layer[name], group, groups)
+      or part[name]
+  end
+  part.nInputPlane, part.nOutputPlane = layer.nInputPlane / groups, layer.nOutputPlane / groups
+  part.groups = nil
+  return part
+end
+
+-- Torch7's convolutions have no groups. The layer itself becomes a container with a convolution for
+-- each, so that whatever refers to it follows.
+local function split_groups(layer)
+  local type_name, planes_dim = layer.weight:type(), layer.kT and -4 or -3
+  local inputs = layer.nInputPlane / layer.groups
+  local branches = nn.ConcatTable()
+  for group = 1, layer.groups do
+    local planes = nn.Narrow(planes_dim, (group - 1) * inputs + 1, inputs)
+    branches:add(nn.Sequential():add(planes):add(one_group(layer, group)))
+  end
+  local whole = nn.Sequential():add(branches):add(nn.JoinTable(1, -planes_dim)):type(type_name)
+  for name in pairs(layer) do
+    layer[name] = nil
+  end
+  for name, value in pairs(whole) do
+    layer[name] = value
+  end
+  torch.setmetatable(layer, 'nn.Sequential')
+end
+
+local function rewrite(object)
+  local name = class.type(object)
+  if placeholders.is_placeholder(object) then
+    if name:find('^cudnn%.') then
+      raise('%s has no counterpart in nn', name)
+    end
+  elseif name:find('^nn%..*Convolution') and (tonumber(object.groups) or 1) > 1 then
+    split_groups(object)
+  elseif name == 'nn.VolumetricAveragePooling' then
+    if (object.padT or 0) + (object.padW or 0) + (object.padH or 0) > 0 then
+      raise("Torch7's %s has no padding", name)
+    end
+  end
+end
+
+return function(root)
+  local tables, seen = {}, {}
+  local function note(value)
+    if type(value) == 'table' and not seen[value] then
+      tables[#tables + 1], seen[value] = value, true
+    end
+  end
+  note(root)
+  for _, fields in ipairs(tables) do
+    for key, value in next, fields do
+      note(key)
+      note(value)
+    end
+  end
+  for _, object in ipairs(tables) do
+    rewrite(object)
+  end
+end

@@ -1,0 +1,1 @@
+"""Looking into .t7 files and writing them in other formats, for the `luatorch` command."""

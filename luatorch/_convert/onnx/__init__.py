@@ -1,0 +1,1 @@
+"""Exports nn models to ONNX."""

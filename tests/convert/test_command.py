@@ -1,0 +1,136 @@
+"""`luatorch inspect`, and `luatorch convert` to everything but ONNX."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+import luatorch
+
+CHECKPOINT = """
+    local net = nn.Sequential():add(nn.Linear(2, 3)):add(nn.BatchNormalization(3)):add(nn.ReLU())
+    net:get(1).weight:copy(torch.range(1, 6))
+    return {model = net:float(), epoch = 3, file = torch.LongTensor({{1, 2}, {3, 4}}):t(),
+            history = {torch.ByteStorage({7})}, loss = nn.MSECriterion()}
+"""
+
+
+def test_version_as_a_process():
+    command = [sys.executable, "-m", "luatorch", "--version"]
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert output == f"luatorch {luatorch.__version__}\n"
+
+
+def test_inspect_a_model(saved, command):
+    assert command("inspect", saved(CHECKPOINT), "--key", "model")[1].splitlines() == [
+        "nn.Sequential [15 parameters]",
+        "  1: nn.Linear(2 -> 3) [9 parameters]",
+        "    weight: torch.FloatTensor 3x2",
+        "    bias: torch.FloatTensor 3",
+        "  2: nn.BatchNormalization (2D) (3) [6 parameters]",
+        *(f"    {name}: torch.FloatTensor 3" for name in ("weight", "bias")),
+        *(f"    running_{name}: torch.FloatTensor 3" for name in ("mean", "var")),
+        "  3: nn.ReLU",
+    ]
+
+
+def test_inspect_counts_shared_parameters_once(saved, command):
+    path = saved("""local layer = nn.Linear(2, 2)
+        return nn.Sequential():add(layer):add(layer:clone('weight', 'bias')):add(layer)""")
+    tree = json.loads(command("inspect", path, "--json")[1])
+    assert (tree["parameters"], tree["children"][2]["same_as"]) == (6, "1")
+
+
+def test_inspect_awkward_tables(saved, command):
+    path = saved(r"""
+        local class = torch.getmetatable('Absent') or torch.class('Absent')
+        local root, deep = {big = {}, odd = Absent(), ['\27['] = '\255', nan = 0 / 0}, {}
+        for i = 1, 20000 do root.big[i], deep = i, {deep} end
+        root.self, root.deep = root, deep
+        return root""")
+    status, output, _ = command("inspect", path, "--json", "--limit", 6)
+    parts = {
+        node["key"]: node for node in json.loads(output, parse_constant=pytest.fail)["children"]
+    }
+    assert (status, parts["big"]["length"], parts["big"]["omitted"]) == (0, 20000, 19994)
+    assert (parts["self"]["same_as"], parts["odd"]["missing"]) == ("", True)
+    text = command("inspect", path)[1]
+    assert "\x1b" not in text and "too deep" in text and "... and 19,950 more" in text
+    assert "odd: Absent (missing class)" in text
+
+
+def load_pth(path):
+    return {name: tensor.numpy() for name, tensor in luatorch.load(path).items()}
+
+
+@pytest.mark.parametrize(
+    ("extension", "load"), [("npz", np.load), ("safetensors", load_file), ("pth", load_pth)]
+)
+def test_named_tensors(saved, command, tmp_path, extension, load):
+    source, target = saved(CHECKPOINT), tmp_path / f"weights.{extension}"
+    keys = list(luatorch.load_lua(source)["model"].stateDict()[1])
+    assert command("convert", source, target) == (0, "", "")
+    arrays = dict(load(target))
+    assert set(arrays) == {"file", "history.1", *(f"model.{key}" for key in keys)}
+    assert arrays["model.0.weight"].tolist() == [[1, 2], [3, 4], [5, 6]]
+    assert (arrays["file"].tolist(), arrays["file"].dtype) == ([[1, 3], [2, 4]], np.int64)
+    assert command("convert", source, target, "--key", "model")[0] == 0
+    assert set(load(target)) == set(keys)
+
+
+@pytest.mark.parametrize(
+    ("layer", "sizes"),
+    [
+        ("SpatialConvolution(4, 6, 3, 3, 1, 1, 1, 1, 2)", (2, 4, 5, 5)),
+        ("SpatialConvolution(4, 4, 3, 3, 1, 1, 0, 0, 4):noBias()", (4, 5, 5)),
+        ("SpatialFullConvolution(4, 6, 3, 3, 2, 2, 0, 0, 0, 0, 2)", (2, 4, 3, 3)),
+        ("VolumetricConvolution(4, 2, 2, 2, 2, 1, 1, 1, 0, 0, 0, 2)", (2, 4, 3, 3, 3)),
+    ],
+)
+def test_t7_has_no_groups(saved, command, tmp_path, layer, sizes):
+    source = saved(
+        f"local x = nn.Identity()() return nn.gModule({{x}}, {{cudnn.{layer}(x)}}):cuda()"
+    )
+    target = tmp_path / "clean.t7"
+    assert command("convert", source, target) == (0, "", "")
+    assert not any(word in target.read_bytes() for word in (b"groups", b"cudnn", b"Cuda"))
+    x = np.random.default_rng(0).standard_normal(sizes).astype(np.float32)
+    before, after = (luatorch.load_lua(path).forward(x).numpy() for path in (source, target))
+    np.testing.assert_allclose(after, before, atol=1e-5)
+
+
+def test_stored_functions_are_kept_and_load_only_on_request(saved, command, tmp_path):
+    source = saved("local m = nn.Tanh() m.__tostring__ = function() return 'ran' end return {m}")
+    target = tmp_path / "copy.t7"
+    assert command("convert", source, target, "--key", 1)[0] == 0
+    assert luatorch.load_lua(target, bytecode=True)["__tostring__"]() == "ran"
+    source = saved("local m = nn.Linear(1, 1) m.parameters = function() error('ran') end return m")
+    assert command("convert", source, tmp_path / "w.npz")[0] == 0
+    assert "ran" in command("convert", source, tmp_path / "w.npz", "--bytecode")[2]
+
+
+@pytest.mark.parametrize(
+    ("contents", "arguments", "status", "message"),
+    [
+        ("{}", "inspect absent.t7", 1, "absent.t7"),
+        ("{}", "inspect old.npz", 1, "old.npz"),
+        ("{a = 1, b = 2}", "inspect source.t7 --key c", 1, "no key 'c' among these: a, b"),
+        ("{a = 1}", "convert source.t7 old.npz", 1, "no tensors"),
+        ("{torch.ones(1), ['1'] = torch.ones(1)}", "convert source.t7 old.npz", 1, "named '1'"),
+        ("{}", "convert source.t7 absent/out.t7", 1, "cannot write absent/out.t7"),
+        ("{}", "convert source.t7 out.h5", 2, "must end in"),
+        ("{}", "convert source.t7 out.onnx", 2, "needs --input-shape"),
+        ("{}", "convert source.t7 out.onnx --input-shape 1,3", 2, "such as 1x3x224x224"),
+        ("{}", "convert source.t7 out.t7 --input-shape 1x3", 2, "only for .onnx"),
+    ],
+)
+def test_mistakes(saved, command, tmp_path, monkeypatch, contents, arguments, status, message):
+    monkeypatch.chdir(tmp_path)
+    source, old = saved(f"return {contents}"), tmp_path / "old.npz"
+    old.write_text("precious")
+    result = command(*arguments.split())
+    assert result[0] == status and message in result[2]
+    assert set(tmp_path.iterdir()) == {source, old} and old.read_text() == "precious"
