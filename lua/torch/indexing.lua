@@ -93,6 +93,10 @@ local function locate(x, key)
   return slice(x, key)
 end
 
+local function is_mask(key)
+  return rawequal(getmetatable(key), class.metatables['torch.ByteTensor'])
+end
+
 local function assign(view, value)
   if torch.isTensor(value) then
     copy(view, value)
@@ -127,7 +131,7 @@ function indexing.install(metatable, kind)
     if is_index(key) then
       local view, offset = locate(x, key)
       return view or read(data_at(x, offset), offset), true
-    elseif class.typename(key) == 'torch.ByteTensor' then
+    elseif is_mask(key) then
       return x:maskedSelect(key), true
     end
     return false
@@ -147,7 +151,7 @@ function indexing.install(metatable, kind)
         end
         write(data_at(x, offset), offset, number)
       end
-    elseif class.typename(key) ~= 'torch.ByteTensor' then
+    elseif not is_mask(key) then
       return false
     elseif torch.isTensor(value) then
       x:maskedCopy(key, value)

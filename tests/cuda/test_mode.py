@@ -72,6 +72,7 @@ def test_the_mode_is_opt_in_and_readable(lua, gpu):
         ("x.new():index(x, 2, torch.CudaLongTensor({3}))", "CudaTensor 2,5"),
         ("x:gather(2, torch.CudaTensor({{2}, {3}}))", "CudaTensor 1,5"),
         ("x[1]:scatter(1, torch.CudaTensor({2}), 9)", "CudaTensor 3,9,2"),
+        ("x:float()[x:gt(4)]", "FloatTensor 6,5"),
         ("x[x:gt(4)]", "CudaTensor 6,5"),
         ("x[1][torch.CudaTensor({1, 0, 1})]", "CudaTensor 3,2"),
         ("x[1]:maskedFill(torch.CudaTensor({1, 0, 1}), 0)", "CudaTensor 0,1,0"),
