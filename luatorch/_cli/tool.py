@@ -125,8 +125,7 @@ def _writer(options: argparse.Namespace) -> Callable[[Source, str], None]:
 def _convert(options: argparse.Namespace) -> None:
     write, source = _writer(options), _open(options)
     try:
-        with writers.replacing(options.destination) as draft:
-            write(source, draft)
+        write(source, options.destination)
     except OSError as error:
         raise ConversionError(f"cannot write {options.destination}: {error.strerror}") from None
     if source.warning:

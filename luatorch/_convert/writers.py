@@ -1,29 +1,13 @@
-"""Writes a source as a .t7 file, or its tensors by name."""
+"""Writes a source as a .t7 file, or its tensors by name. A failure leaves the path as it was."""
 
-import contextlib
-import os
-import shutil
-import tempfile
 import zipfile
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 import luatorch
+from luatorch._checkpoint.atomic import replacing
 from luatorch._convert.source import ConversionError, Source, text_of
-
-
-@contextlib.contextmanager
-def replacing(path: str) -> Iterator[str]:
-    """A name to write to. The file takes the place of `path` only if the block finishes."""
-    target = os.path.realpath(path)
-    with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".luatorch-") as folder:
-        draft = os.path.join(folder, os.path.basename(path))
-        yield draft
-        if os.path.isfile(target):
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
 
 
 def write_t7(source: Source, path: str) -> None:
@@ -44,7 +28,7 @@ def _named_tensors(source: Source) -> dict[str, Any]:
 
 def write_npz(source: Source, path: str) -> None:
     # np.savez takes the names as keywords, so it cannot store one such as "file".
-    with zipfile.ZipFile(path, "w") as archive:
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, tensor in _named_tensors(source).items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, tensor.numpy())

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
 
+from luatorch._checkpoint.atomic import replacing
 from luatorch._convert.onnx import arithmetic, shapes, spatial
 from luatorch._convert.onnx.containers import CONTAINERS
 from luatorch._convert.onnx.graph import Graph, Unsupported, Value, flattened, mapped
@@ -109,4 +109,5 @@ def write_onnx(
     results = flattened(exporter.export(model, mapped(lambda v: Value(v.name, v.samples), x)))
     _require_same_results(model, x, results)
     outputs = list(map(exporter.graph.expose, results, _names("output", len(results))))
-    onnx.save_model(exporter.graph.model(inputs, outputs), path, format="protobuf")
+    with replacing(path) as file:
+        file.write(exporter.graph.model(inputs, outputs).SerializeToString())
