@@ -5,7 +5,9 @@ require('dok')
 
 _G.image = {}
 
-for name in ('files geometry colour grid'):gmatch('%S+') do
+for name in
+  ('files geometry warps colour colourmaps grid kernels filters drawing samples'):gmatch('%S+')
+do
   require('image.' .. name)
 end
 

@@ -32,7 +32,7 @@ Decoded = tuple[bytes, int, int, int]  # samples, channels, height, width
 
 def _reason(error: Exception) -> str:
     if isinstance(error, UnidentifiedImageError):
-        return f"it is not a {', '.join(_FORMATS[:-1])} or {_FORMATS[-1]} image"
+        return f"unable to determine image type for file (known: {', '.join(_FORMATS)})"
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 

@@ -33,9 +33,9 @@ Colour rgb2nrgb(const Colour& rgb) {
   return {rgb[0] / sum, rgb[1] / sum, rgb[2] / sum};
 }
 
-double hue_of(const Colour& rgb) {
-  const auto [r, g, b] = rgb;
-  const double high = largest(rgb), chroma = high - smallest(rgb);
+template <class Real>
+Real hue_of(const Colour& rgb, Real high, Real chroma) {
+  const Real r = rgb[0], g = rgb[1], b = rgb[2];
   if (high == r) return ((g - b) / chroma + (g < b ? 6 : 0)) / 6;
   return (high == g ? (b - r) / chroma + 2 : (r - g) / chroma + 4) / 6;
 }
@@ -48,18 +48,20 @@ Colour from_hue(double hue, double low, double high) {
           channel(2 - std::abs(sextant - 4))};
 }
 
+template <class Real>
 Colour rgb2hsv(const Colour& rgb) {
-  const double high = largest(rgb), chroma = high - smallest(rgb);
+  const Real high = largest(rgb), chroma = high - Real(smallest(rgb));
   if (chroma == 0) return {0, 0, high};
-  return {hue_of(rgb), chroma / high, high};
+  return {hue_of(rgb, high, chroma), chroma / high, high};
 }
 
 Colour hsv2rgb(const Colour& hsv) { return from_hue(hsv[0], hsv[2] * (1 - hsv[1]), hsv[2]); }
 
+template <class Real>
 Colour rgb2hsl(const Colour& rgb) {
-  const double high = largest(rgb), low = smallest(rgb), sum = high + low;
+  const Real high = largest(rgb), low = smallest(rgb), sum = high + low;
   if (high == low) return {0, 0, high};
-  return {hue_of(rgb), (high - low) / (sum > 1 ? 2 - sum : sum), sum / 2};
+  return {hue_of(rgb, high, high - low), (high - low) / (sum > 1 ? 2 - high - low : sum), sum / 2};
 }
 
 Colour hsl2rgb(const Colour& hsl) {
@@ -97,10 +99,13 @@ Colour lab2rgb(const Colour& lab) {
   return rgb;
 }
 
+using Conversion = Colour (*)(const Colour&);
 enum Range { kUnit, kSigned };  // only values in [0, 1] can be stored as bytes
 
-// Converts the first three planes of `source`. Any others, such as alpha, pass through.
-template <Colour (*Convert)(const Colour&), Range kRange, int kPlanes = 3>
+// Converts the first three planes of `source`. Any others, such as alpha, pass through. Some
+// results fall halfway between two bytes, and round as in Torch7 only if `Single` works them out in
+// floats.
+template <Conversion Double, Range kRange, int kPlanes = 3, Conversion Single = Double>
 void convert_colours(Tensor& out, const Tensor& source) {
   require(source.dim() > 0 && source.size[0] >= 3, "expected an image of size 3xHxW, got ", source);
   require(kRange == kUnit || source.type != LT_BYTE,
@@ -108,7 +113,8 @@ void convert_colours(Tensor& out, const Tensor& source) {
   require_same_type(out, source);
   with_pixel(source.type, [&](auto zero) {
     using T = decltype(zero);
-    constexpr double unit = is_float<T> ? 1 : 255;
+    constexpr Mix<T> unit = is_float<T> ? 1 : 255;
+    constexpr Conversion conversion = std::is_same_v<T, double> ? Double : Single;
     const Tensor in = source.contiguous();
     out.resize(kPlanes == 1 ? in.shape().with(0, 1) : in.shape());
     const DenseResult result(out, {&in});
@@ -118,8 +124,8 @@ void convert_colours(Tensor& out, const Tensor& source) {
     parallel_for(area, grain_for(8), [=](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         const Colour colour =
-            Convert({from[i] / unit, from[area + i] / unit, from[2 * area + i] / unit});
-        for (int c = 0; c < kPlanes; ++c) to[c * area + i] = to_pixel<T>(colour[c] * unit);
+            conversion({from[i] / unit, from[area + i] / unit, from[2 * area + i] / unit});
+        for (int c = 0; c < kPlanes; ++c) to[c * area + i] = to_pixel<T>(Mix<T>(colour[c]) * unit);
       }
     });
     if (kPlanes == 3) std::copy(from + 3 * area, from + in.numel(), to + 3 * area);
@@ -130,9 +136,9 @@ LT_KERNEL_NAMED("image_colour.rgb2y", convert_colours<rgb2y, kUnit, 1>);
 LT_KERNEL_NAMED("image_colour.rgb2yuv", convert_colours<rgb2yuv, kSigned>);
 LT_KERNEL_NAMED("image_colour.yuv2rgb", convert_colours<yuv2rgb, kSigned>);
 LT_KERNEL_NAMED("image_colour.rgb2nrgb", convert_colours<rgb2nrgb, kUnit>);
-LT_KERNEL_NAMED("image_colour.rgb2hsv", convert_colours<rgb2hsv, kUnit>);
+LT_KERNEL_NAMED("image_colour.rgb2hsv", convert_colours<rgb2hsv<double>, kUnit, 3, rgb2hsv<float>>);
 LT_KERNEL_NAMED("image_colour.hsv2rgb", convert_colours<hsv2rgb, kUnit>);
-LT_KERNEL_NAMED("image_colour.rgb2hsl", convert_colours<rgb2hsl, kUnit>);
+LT_KERNEL_NAMED("image_colour.rgb2hsl", convert_colours<rgb2hsl<double>, kUnit, 3, rgb2hsl<float>>);
 LT_KERNEL_NAMED("image_colour.hsl2rgb", convert_colours<hsl2rgb, kUnit>);
 LT_KERNEL_NAMED("image_colour.rgb2lab", convert_colours<rgb2lab, kSigned>);
 LT_KERNEL_NAMED("image_colour.lab2rgb", convert_colours<lab2rgb, kSigned>);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <string>
 
 #include "core/error.h"
@@ -27,6 +28,19 @@ template <class Real>
 std::array<Real, 4> cubic_weights(Real t) {
   return {t * (t * (2 - t) - 1) / 2, (t * t * (3 * t - 5) + 2) / 2, t * (t * (4 - 3 * t) + 1) / 2,
           t * t * (t - 1) / 2};
+}
+
+// The Lanczos weights of six neighbours, for a point `t` of the way from the third to the fourth.
+inline std::array<double, 6> lanczos_weights(double t) {
+  std::array<double, 6> weights;
+  double sum = 0;
+  for (int k = 0; k < 6; ++k) {
+    const double angle = M_PI * (t + 2 - k);
+    sum += weights[k] =
+        angle == 0 ? 1 : 3 * std::sin(angle) * std::sin(angle / 3) / (angle * angle);
+  }
+  for (double& weight : weights) weight /= sum;
+  return weights;
 }
 
 }  // namespace lt::image

@@ -75,7 +75,7 @@ def test_unreadable_files_are_named(load, tmp_path):
     reasons = {
         "cut.jpg": "truncated",
         "cut.png": "truncated",
-        "text.png": "not a JPEG, PNG",
+        "text.png": "unable to determine image type",
         "huge.png": "exceeds limit",
         "absent.png": "No such file or directory",
     }

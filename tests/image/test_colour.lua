@@ -18,6 +18,11 @@ check.test('colour spaces', function()
   end
 end)
 
+check.test('bytes round as in Torch7', function()
+  local picture = pixels.typed(9, 3, 40, 40)[3]
+  check.recorded({ image.rgb2hsv(picture), image.rgb2hsl(picture), image.rgb2y(picture) })
+end)
+
 check.own('conversions work in place, and keep alpha', function()
   local picture = pixels.sample(2, 4, 3, 3)
   for _, space in ipairs({ 'yuv', 'hsv', 'hsl', 'lab' }) do
