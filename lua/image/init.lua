@@ -6,7 +6,9 @@ require('dok')
 _G.image = {}
 
 for name in
-  ('files geometry warps colour colourmaps grid kernels filters drawing samples'):gmatch('%S+')
+  ('files geometry warps colour colourmaps grid kernels filters drawing samples display'):gmatch(
+    '%S+'
+  )
 do
   require('image.' .. name)
 end

@@ -28,7 +28,8 @@ def _names(line: str) -> dict[str, list[str]]:
 
 def install(shell: Any) -> None:
     runtime = Runtime()
-    runtime.require("luatorch.pictures")["show_inline"] = _show_picture
+    pictures = runtime.require("luatorch.pictures")
+    pictures["show_inline"] = _show_picture
     session = Session(runtime._bridge)
     session.guard_loops()
 
@@ -48,7 +49,13 @@ def install(shell: Any) -> None:
         %lua expression
         """
         try:
-            return runtime.eval(line) if cell is None else run_cell(line, cell)
+            value = None
+            if cell is None:
+                value = runtime.eval(line)
+            else:
+                run_cell(line, cell)
+            pictures["finish_cell"]()
+            return value
         except (LuaError, KeyboardInterrupt) as error:
             # IPython shows these lines in place of Python's traceback.
             error._render_traceback_ = report_of(error).splitlines  # type: ignore[union-attr]

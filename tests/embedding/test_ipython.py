@@ -41,3 +41,11 @@ def test_pictures_show_inline(shell, lua, tmp_path):
         shell.run_cell("%%lua -i path\nrequire('luatorch.pictures').show_inline(path)")
     assert ["image/png" in output.data for output in captured.outputs] == [True]
     assert lua.require("luatorch.pictures")["show_inline"] is None
+
+
+def test_a_plot_shows_once_when_its_cell_ends(shell):
+    cell = "%%lua\nrequire 'gnuplot' gnuplot.plot(torch.ones(2)) gnuplot.title('a')"
+    for source in (cell, "%%lua\nlocal _ = require('image').display(torch.eye(2))"):
+        with capture_output() as captured:
+            shell.run_cell(source).raise_error()
+        assert ["image/png" in output.data for output in captured.outputs] == [True]

@@ -1,0 +1,1 @@
+"""The gnuplot package, drawn with matplotlib."""

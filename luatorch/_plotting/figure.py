@@ -1,0 +1,102 @@
+"""A plot that keeps a file up to date.
+
+A script builds a plot in several calls, and drawing is slow, so the file follows a moment later,
+from a thread that the process waits for as it ends.
+"""
+
+import contextlib
+import copy
+import os
+import secrets
+import sys
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+
+from luatorch._lua.errors import PlainError
+from luatorch._plotting.plot import Plot
+
+_DELAY = 0.3
+_drawing = threading.Lock()  # matplotlib's fonts are shared
+
+
+def _write_whole(path: str, contents: bytes) -> None:
+    path = os.path.realpath(path)
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as device:
+            device.write(contents)
+        return
+    draft = os.path.join(os.path.dirname(path), f".saving-{secrets.token_hex(8)}")
+    try:
+        with open(draft, "xb") as file:
+            file.write(contents)
+        with contextlib.suppress(FileNotFoundError):
+            os.chmod(draft, os.stat(path).st_mode)
+        os.replace(draft, path)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(draft)
+
+
+class Figure:
+    def __init__(self, path: str | None, file_format: str) -> None:
+        try:
+            from luatorch._plotting.rendering import render
+        except ImportError as error:
+            raise PlainError(
+                f"gnuplot needs matplotlib: run `pip install 'luatorch[plot]'` ({error})"
+            ) from None
+        self.path = path
+        self._format = file_format
+        self._render = render
+        self._plot = Plot()
+        self._is_stale = False
+        self._changing = threading.Lock()
+        self._timer: threading.Timer | None = None
+
+    @contextlib.contextmanager
+    def changed(self) -> Iterator[Plot]:
+        with self._changing:
+            yield self._plot
+            self._is_stale = bool(self._plot.series)
+            if self._is_stale and self.path and not self._timer:
+                self._timer = threading.Timer(_DELAY, self._catch_up)
+                self._timer.daemon = False
+                self._timer.start()
+
+    def _snapshot(self) -> Plot:
+        return replace(self._plot, axes=copy.deepcopy(self._plot.axes))
+
+    def _draw(self, plot: Plot, path: str, file_format: str) -> None:
+        try:
+            _write_whole(path, self._render(plot, file_format))
+        except Exception as error:  # matplotlib refuses odd data with errors of many types
+            reason = getattr(error, "strerror", None) or error
+            raise PlainError(f"gnuplot: cannot save <{path}>: {reason}") from None
+
+    def save(self, path: str, file_format: str) -> None:
+        with _drawing:
+            with self._changing:
+                plot = self._snapshot()
+            self._draw(plot, path, file_format)
+
+    def flush(self) -> None:
+        """Brings the file up to date now."""
+        with _drawing:
+            with self._changing:
+                if self._timer:
+                    self._timer.cancel()
+                plot, was_stale = self._snapshot(), self._is_stale
+                self._timer, self._is_stale = None, False
+            try:
+                if was_stale and self.path:
+                    self._draw(plot, self.path, self._format)
+            except PlainError:
+                self._is_stale = True  # so that plotflush reports what the timer met
+                raise
+
+    def _catch_up(self) -> None:
+        try:
+            self.flush()
+        except PlainError as error:
+            print(error, file=sys.stderr)
