@@ -65,3 +65,11 @@ check.own('a failed save leaves the old file', function()
   check.fails('unknown image type: gif', image.save, 'a.gif', torch.ones(2, 2))
   check.fails('cannot decompress', image.decompress, torch.ByteTensor({ 1, 2, 3 }))
 end)
+
+check.own('every level survives loading and saving', function()
+  local levels = torch.range(0, 255):byte():view(1, 1, 256)
+  for _, tensor_type in ipairs({ 'float', 'double' }) do
+    local loaded = image.decompress(image.compressPNG(levels), 1, tensor_type)
+    check.equal(image.decompress(image.compressPNG(loaded), 1, 'byte'), levels)
+  end
+end)
