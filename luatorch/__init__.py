@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from luatorch._distributed import launch as _launch  # noqa: F401
 from luatorch._lua.errors import LuaError as LuaError
 from luatorch._lua.errors import LuaExit as LuaExit
 from luatorch._lua.objects import LuaObject as LuaObject
@@ -11,6 +12,7 @@ from luatorch._lua.runtime import Runtime as Runtime
 if TYPE_CHECKING:
     from luatorch import autograd as autograd
     from luatorch import cuda as cuda
+    from luatorch import distributed as distributed
     from luatorch import linalg as linalg
     from luatorch import nn as nn
     from luatorch import optim as optim
@@ -28,7 +30,7 @@ __version__ = "0.1.0"
 
 # `th` imports this package too, and starts sooner without the PyTorch-style API. That loads on
 # first use: the submodules, the names below from their modules, and all else from `_tensor`.
-_SUBMODULES = ("autograd", "cuda", "linalg", "nn", "optim")
+_SUBMODULES = ("autograd", "cuda", "distributed", "linalg", "nn", "optim")
 _ELSEWHERE = {
     "load": "luatorch._checkpoint",
     "save": "luatorch._checkpoint",

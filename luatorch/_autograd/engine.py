@@ -1,7 +1,9 @@
 """Runs a graph backward, from its youngest node to its oldest, without recursion."""
 
+import contextlib
 import heapq
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from luatorch._autograd.graph import Edge, Node
@@ -12,6 +14,35 @@ if TYPE_CHECKING:
     from luatorch._tensor.tensor import Tensor
 
 Slot = tuple[Node, int]
+
+
+class _Ending(threading.local):
+    """What runs once this thread's outermost `backward` has filled every `.grad`."""
+
+    callbacks: dict[Callable[[], None], None] | None = None
+
+
+_ending = _Ending()
+
+
+def after_backward(callback: Callable[[], None]) -> None:
+    """For a hook: has the running `backward`, if there is one, end with one call of `callback`."""
+    if _ending.callbacks is not None:
+        _ending.callbacks[callback] = None
+
+
+@contextlib.contextmanager
+def _ending_with_callbacks() -> Iterator[None]:
+    if _ending.callbacks is not None:
+        yield
+        return
+    callbacks = _ending.callbacks = {}
+    try:
+        yield
+    finally:
+        _ending.callbacks = None
+    for callback in callbacks:
+        callback()
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:
@@ -173,11 +204,12 @@ def backward(
 ) -> None:
     """Adds the gradients of `tensors` to `.grad` of their leaves, or only of `inputs`."""
     chosen = None if inputs is None else list(dict.fromkeys(as_tuple(inputs)))
-    gradients = _differentiate(tensors, grad_tensors, chosen, retain_graph, create_graph)
-    with GradMode(create_graph):
-        for tensor, gradient in zip(chosen or (), gradients, strict=True):
-            if gradient is not None:
-                tensor._accumulate(gradient)
+    with _ending_with_callbacks():
+        gradients = _differentiate(tensors, grad_tensors, chosen, retain_graph, create_graph)
+        with GradMode(create_graph):
+            for tensor, gradient in zip(chosen or (), gradients, strict=True):
+                if gradient is not None:
+                    tensor._accumulate(gradient)
 
 
 def grad(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from luatorch import __version__
+from luatorch._distributed import launch
 from luatorch._lua.errors import LuaExit, report_of
 from luatorch._lua.runtime import Runtime
 
@@ -140,8 +141,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(options.reply, end="")
         return 0
     try:
-        return run(options)
+        status = run(options)
     except LuaExit as ending:
-        return ending.status
+        status = ending.status
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        status = _INTERRUPTED
+    if status:
+        launch.note_failure()
+    return status

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from luatorch.nn._distributed import DistributedDataParallel
 from luatorch.nn._module import Module
 
-__all__ = ["DataParallel"]
+__all__ = ["DataParallel", "DistributedDataParallel"]
 
 
 class DataParallel(Module):
