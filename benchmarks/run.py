@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 
+from parallel import ranks, workers
 from programs import HERE, TH, print_table, run, workload_commands
 
 MODELS = ("train_mlp", "train_lenet", "train_resnet20", "train_lstm", "train_online", "infer_vgg")
@@ -83,7 +84,8 @@ def loading(commands: Commands, rounds: int) -> None:
 
 
 SECTIONS: dict[str, Callable[[Commands, int], None]] = {
-    section.__name__: section for section in (speed, scaling, memory, start_up, loading)
+    section.__name__: section
+    for section in (speed, scaling, memory, start_up, loading, workers, ranks)
 }
 
 
