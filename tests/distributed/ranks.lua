@@ -54,7 +54,7 @@ local norm, input = nn.BatchNormalization(1), torch.Tensor({ { 1 }, { 3 + rank }
 nn.DistributedDataParallel(norm)(input, input)
 check.close(norm.running_mean, { 0.2 })
 
-io.write('rank ', rank, ' passed\n')
+io.write(('rank %d passed\n'):format(rank)) -- one write, since MPICH turns buffering off
 io.flush()
 dist.barrier()
 assert(rank == 0, 'a fault on one rank')
