@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from luatorch import linalg as linalg
     from luatorch import nn as nn
     from luatorch import optim as optim
+    from luatorch import utils as utils
+    from luatorch import vision as vision
     from luatorch._autograd.mode import enable_grad as enable_grad
     from luatorch._autograd.mode import no_grad as no_grad
     from luatorch._autograd.mode import set_grad_enabled as set_grad_enabled
@@ -30,7 +32,7 @@ __version__ = "0.1.0"
 
 # `th` imports this package too, and starts sooner without the PyTorch-style API. That loads on
 # first use: the submodules, the names below from their modules, and all else from `_tensor`.
-_SUBMODULES = ("autograd", "cuda", "distributed", "linalg", "nn", "optim")
+_SUBMODULES = ("autograd", "cuda", "distributed", "linalg", "nn", "optim", "utils", "vision")
 _ELSEWHERE = {
     "load": "luatorch._checkpoint",
     "save": "luatorch._checkpoint",

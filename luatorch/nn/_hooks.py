@@ -50,7 +50,9 @@ def _tapped(values: Sequence[Any], observe: Callable[..., Any]) -> tuple[Any, ..
     return among(values, _Tap.apply(observe_some, *[values[i] for i in places]))
 
 
-def _forward_with_backward_hooks(module: Any, hooks: list[Hook], args: Any, kwargs: Any) -> Any:
+def _with_backward_hooks(
+    module: Any, hooks: list[Hook], forward: Callable[..., Any], args: Any
+) -> Any:
     grad_output: tuple[Any, ...] = ()
     constant_inputs = None if tracks(*args) else (None,) * len(args)
 
@@ -73,7 +75,7 @@ def _forward_with_backward_hooks(module: Any, hooks: list[Hook], args: Any, kwar
             at_inputs(constant_inputs)
         return gradients
 
-    output = module.forward(*_tapped(args, at_inputs), **kwargs)
+    output = forward(*_tapped(args, at_inputs))
     if isinstance(output, tuple):
         return getattr(output, "_make", tuple)(_tapped(output, at_outputs))
     return _tapped((output,), at_outputs)[0]
@@ -86,11 +88,14 @@ def call_with_hooks(module: Any, hooks: list[Hook], args: Any, kwargs: Any) -> A
                 args, kwargs = changed
             else:
                 args = changed if isinstance(changed, tuple) else (changed,)
-    if backward := [hook for hook in hooks if hook.moment == "backward"]:
-        output = _forward_with_backward_hooks(module, backward, args, kwargs)
-    else:
-        output = module.forward(*args, **kwargs)
-    for hook in hooks:
-        if hook.moment == "after" and (changed := hook(module, args, kwargs, output)) is not None:
-            output = changed
-    return output
+
+    def forward(*inputs: Any) -> Any:
+        output = module.forward(*inputs, **kwargs)
+        for hook in hooks:
+            if hook.moment == "after":
+                changed = hook(module, inputs, kwargs, output)
+                output = output if changed is None else changed
+        return output
+
+    backward = [hook for hook in hooks if hook.moment == "backward"]
+    return _with_backward_hooks(module, backward, forward, args) if backward else forward(*args)
