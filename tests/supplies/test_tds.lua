@@ -79,3 +79,22 @@ check.own('positions outside a Vec are refused', function()
   check.fails('index 1 is out of bounds', vector.remove, tds.Vec())
   check.equal(vector:concat(), '12')
 end)
+
+check.own('threads count one counter up together under sharedserialize', function()
+  local threads, counter = require('threads'), tds.AtomicCounter()
+  local previous = threads.Threads.serialization()
+  threads.Threads.serialization('threads.sharedserialize')
+  local pool = threads.Threads(2, function()
+    require('tds')
+  end)
+  threads.Threads.serialization(previous)
+  for _ = 1, 4 do
+    pool:addjob(function()
+      for _ = 1, 10000 do
+        counter:inc()
+      end
+    end)
+  end
+  pool:terminate()
+  check.equal(counter:get(), 40000)
+end)
