@@ -10,6 +10,14 @@ function AtomicCounter:__init()
   self.cell = torch.LongTensor({ 0 })
 end
 
+function AtomicCounter:__native()
+  return self.cell
+end
+
+function AtomicCounter.__wrap(cell)
+  return setmetatable({ cell = cell }, AtomicCounter)
+end
+
 -- Adds 1, and returns the value before that.
 function AtomicCounter:inc()
   return increment(self.cell, 1)

@@ -1,38 +1,34 @@
 -- tds.Hash([table])
 -- A map whose `#` is its number of entries. Nested tables become containers.
 local container = require('tds.container')
+local entries = require('tds.entries')
 local raise = require('luatorch.errors').raise
 
-local contents, checked = container.contents, container.checked
+local map, checked = container.map, container.checked
 
-local Hash, new = container.define('tds.Hash', function()
-  return { entries = {}, size = 0 }
-end)
+local Hash, new = container.define('tds.Hash')
 
 local function checked_key(key)
-  if key == nil then
-    raise('hash index is nil')
+  if key == nil or type(key) == 'number' and key ~= key then
+    raise('hash index is %s', key == nil and 'nil' or 'NaN')
   end
   return checked(key)
 end
 
 function Hash:__index(key)
-  return contents(self).entries[checked_key(key)]
+  return entries.get(map(self), checked_key(key))
 end
 
 function Hash:__newindex(key, value)
-  local state = contents(self)
-  local old = state.entries[checked_key(key)]
-  state.entries[key] = checked(value)
-  state.size = state.size + (value == nil and 0 or 1) - (old == nil and 0 or 1)
+  entries.set(map(self), checked_key(key), checked(value))
 end
 
 function Hash:__len()
-  return contents(self).size
+  return entries.count(map(self))
 end
 
 function Hash:__pairs()
-  return next, contents(self).entries, nil
+  return entries.next, map(self), nil
 end
 
 function Hash:__tostring()
@@ -56,12 +52,12 @@ function Hash:__read(file)
   end
 end
 
-return function(entries)
-  if entries ~= nil and type(entries) ~= 'table' then
-    raise('tds.Hash: expected a table or nothing, got %s', torch.type(entries))
+return function(values)
+  if values ~= nil and type(values) ~= 'table' then
+    raise('tds.Hash: expected a table or nothing, got %s', torch.type(values))
   end
   local hash = new()
-  for key, value in pairs(entries or {}) do
+  for key, value in pairs(values or {}) do
     hash[key] = container.converted(value)
   end
   return hash

@@ -1,13 +1,28 @@
 -- tds.Vec([table | ...])
 -- A list that counts from 1, and may hold nil. Nested tables become containers.
 local container = require('tds.container')
+local entries = require('tds.entries')
 local raise = require('luatorch.errors').raise
 
-local contents, checked = container.contents, container.checked
+local checked = container.checked
 
-local Vec, new = container.define('tds.Vec', function()
-  return { size = 0 }
-end)
+local Vec, new = container.define('tds.Vec')
+
+local Items = {}
+
+function Items:__index(key)
+  local value = entries.get(self.map, key)
+  return value == nil and key == 'size' and 0 or value
+end
+
+function Items:__newindex(key, value)
+  entries.set(self.map, key, value)
+end
+
+-- The items by position, and their number as `size`. The userdata's environment serves as that view.
+local function contents(vector)
+  return setmetatable(debug.getfenv(vector), Items)
+end
 
 local function position(key, last)
   if type(key) ~= 'number' or key ~= key or key < 1 then

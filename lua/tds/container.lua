@@ -1,22 +1,36 @@
 -- What tds.Vec and tds.Hash share. Programs tell them from tables by `type`, so each is a userdata,
--- and its environment table holds its contents.
+-- and its contents are native, so that threads can share them.
 local class = require('torch.class')
+local entries = require('tds.entries')
 local raise = require('luatorch.errors').raise
 
-local container = { contents = debug.getfenv }
+local container = {}
 
 local ELEMENT_TYPES = { ['nil'] = true, boolean = true, number = true, string = true }
 local MOST_SHOWN = 20
 
+-- The native entries of a container.
+function container.map(object)
+  return debug.getfenv(object).map
+end
+
 -- The class's metatable, and a function that makes an empty container of it.
-function container.define(name, empty_contents)
+function container.define(name)
   local metatable
-  local function new()
-    local object = debug.setfenv(newproxy(), empty_contents())
+  -- A container that is met twice is the same userdata.
+  local by_address = setmetatable({}, { __mode = 'v' })
+  local function wrap(map)
+    local address = torch.pointer(map)
+    local object = by_address[address] or debug.setfenv(newproxy(), { map = map })
     debug.setmetatable(object, metatable)
+    by_address[address] = object
     return object
   end
+  local function new()
+    return wrap(entries.new())
+  end
   metatable = class.newmetatable(name, nil, nil, nil, new, {})
+  metatable.__native, metatable.__wrap = container.map, wrap
   metatable.__version, ELEMENT_TYPES[name] = 0, true
   return metatable, new
 end
@@ -29,8 +43,8 @@ function container.checked(value)
   raise('unsupported key/value type <%s>: tds holds no Lua tables or objects', class.type(value))
 end
 
-function container.has_only_number_keys(entries)
-  for key in pairs(entries) do
+function container.has_only_number_keys(values)
+  for key in pairs(values) do
     if type(key) ~= 'number' then
       return false
     end

@@ -189,3 +189,28 @@ check.own('a serialised shared tensor lives exactly as long as its storage', fun
   collectgarbage()
   check.equal(header(x).refcount, 1)
 end)
+
+check.own('tds objects are shared, also with a worker that has not loaded tds', function()
+  local tds = require('tds')
+  local pool, hash = pool_of(2, 'threads.sharedserialize'), tds.Hash({ list = { 'a\0b' } })
+  local counter = tds.AtomicCounter()
+  for job = 1, 4 do
+    pool:addjob(function()
+      for i = 1, 100 do
+        hash[100 * job + i] = torch.Tensor({ counter:inc() })
+      end
+    end)
+  end
+  local list = result_of(pool, function()
+    hash.list:insert(false)
+    return hash.list
+  end)
+  pool:terminate()
+  assert(rawequal(list, hash.list))
+  check.equal({ #hash, counter:get(), #list, list[1], list[2] }, { 401, 400, 2, 'a\0b', false })
+  local sum = 0
+  for key, value in pairs(hash) do
+    sum, hash[key] = sum + (key == 'list' and 0 or value[1]), nil
+  end
+  check.equal({ sum, #hash }, { 399 * 400 / 2, 0 })
+end)

@@ -150,10 +150,13 @@ local function read_instance(walk, index)
   else
     read_fields(walk, object, name)
   end
-  if type(object) == 'table' and not upgrades.apply(object, stored_name) then
+  -- A factory may give an object of another class, which is not the stored one's twin.
+  if type(object) ~= 'table' or class.typename(object) ~= name then
+    return object
+  elseif not upgrades.apply(object, stored_name) then
     note_missing(walk, stored_name)
     placeholders.become(object, stored_name, version)
-  elseif type(object) == 'table' and walk.state.name then
+  elseif walk.state.name then
     foreign.restore_cuda_types(object)
   end
   return object

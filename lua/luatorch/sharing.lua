@@ -1,0 +1,34 @@
+-- The values that Lua states can share. Each stands for a native tensor or storage, and is found again
+-- from that object's address and its own type name. A class joins in with two functions in its
+-- metatable: `__native(value)` gives the object, and `__wrap(object)` a value for it.
+local class = require('torch.class')
+local handles = require('luatorch.handles')
+
+local sharing = {}
+
+-- The value's native object, or nil if it cannot be shared.
+function sharing.native_of(value)
+  if not class.typename(value) then
+    return nil
+  elseif torch.isTensor(value) or torch.isStorage(value) then
+    return value
+  end
+  local native = rawget(debug.getmetatable(value), '__native')
+  return native and native(value)
+end
+
+function sharing.adopt(address, name)
+  local object = handles.adopt(address)
+  if name:find('^tds%.') then
+    require('tds')
+  end
+  local metatable = class.metatables[name] or {}
+  if rawget(metatable, '__wrap') then
+    return metatable.__wrap(object)
+  elseif rawget(metatable, '__cpuName') == class.typename(object) then
+    debug.setmetatable(object, metatable) -- a Cuda type is no part of the native object
+  end
+  return object
+end
+
+return sharing
