@@ -9,8 +9,8 @@ import numpy as np
 from luatorch import distributed
 from luatorch._distributed import group
 from luatorch._distributed.replicas import Replicas
-from luatorch._distributed.sampler import DistributedSampler
 from luatorch._lua.errors import PlainError
+from luatorch.utils.data import DistributedSampler
 
 
 def _start(bucket_mb: float, keys: Any, tensors: Any) -> None:

@@ -7,7 +7,7 @@ import pytest
 import luatorch
 import luatorch.distributed as dist
 from luatorch._distributed import group
-from luatorch._distributed.sampler import DistributedSampler
+from luatorch.utils.data.distributed import DistributedSampler
 
 
 @pytest.fixture(autouse=True)

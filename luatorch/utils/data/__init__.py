@@ -17,12 +17,14 @@ from luatorch.utils.data._samplers import (
     SubsetRandomSampler,
     WeightedRandomSampler,
 )
+from luatorch.utils.data.distributed import DistributedSampler
 
 __all__ = [
     "BatchSampler",
     "ConcatDataset",
     "DataLoader",
     "Dataset",
+    "DistributedSampler",
     "IterableDataset",
     "RandomSampler",
     "Sampler",

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sized
 
 import luatorch
 from luatorch._distributed import group
+from luatorch.utils.data._samplers import Sampler
+
+__all__ = ["DistributedSampler"]
 
 
-class DistributedSampler:
+class DistributedSampler(Sampler[int]):
     """The indices of this rank's share of `dataset`.
 
     All ranks get equally many: the first indices are repeated, or with `drop_last` the last are
     left out. Call `set_epoch` before each epoch, or every epoch has the same order.
     """
-
-    __module__ = "luatorch.utils.data"
 
     def __init__(
         self,
