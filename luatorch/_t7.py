@@ -3,6 +3,7 @@
 import errno
 import os
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from luatorch._lua.errors import LuaError
@@ -50,11 +51,13 @@ def save_lua(value: Any, path: str | os.PathLike[str], *, runtime: Runtime | Non
 
     If `value` holds Lua objects, `runtime` must be the one that they belong to.
     """
+    save_with((runtime or Runtime()).require, value, path)
+
+
+def save_with(require: Callable[[str], Any], value: Any, path: str | os.PathLike[str]) -> None:
+    """`save_lua`, in the Lua state whose `require` this is."""
     name = os.fsdecode(path)
     try:
-        require = (
-            value._bridge.module if isinstance(value, LuaObject) else (runtime or Runtime()).require
-        )
         require("torch")["save"](name, value)
     except LuaError as error:
         raise _translated(error, name) from None

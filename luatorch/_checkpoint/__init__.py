@@ -8,6 +8,8 @@ from luatorch import _t7
 from luatorch._checkpoint import pytorch_files, safetensors_files
 from luatorch._checkpoint.atomic import replacing
 from luatorch._checkpoint.storages import Damaged
+from luatorch._lua.objects import LuaObject
+from luatorch._lua.runtime import Runtime
 from luatorch._tensor import Tensor
 from luatorch._tensor.devices import Device, require_cpu
 from luatorch.nn import LuaModule, Module
@@ -17,15 +19,17 @@ _SIGNATURE_LENGTH = 16
 _T7_STARTS = tuple(bytes([tag, 0, 0, 0]) for tag in range(9)) + tuple(b"%d\n" % t for t in range(9))
 
 
-def _for_lua(value: Any) -> Any:
-    if isinstance(value, LuaModule):
-        return value.lua
+def _for_lua(value: Any, bridges: list[Any]) -> Any:
+    """Plain containers and tensors. `bridges` collects the Lua states of the Lua values."""
+    value = value.lua if isinstance(value, LuaModule) else value
+    if isinstance(value, LuaObject):
+        bridges.append(value._bridge)
     if isinstance(value, Module):
         raise TypeError("a .t7 file cannot hold a Python model; save its state_dict()")
     if isinstance(value, Mapping):
-        return {key: _for_lua(item) for key, item in value.items()}
+        return {key: _for_lua(item, bridges) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_for_lua(item) for item in value]
+        return [_for_lua(item, bridges) for item in value]
     return value.detach() if isinstance(value, Tensor) else value
 
 
@@ -42,7 +46,9 @@ def save(obj: Any, f: File, *, pickle_protocol: int = 2) -> None:
             )
         pytorch_files.write(obj, f, pickle_protocol)
     elif (suffix := os.path.splitext(f)[1].lower()) == ".t7":
-        _t7.save_lua(_for_lua(obj), f)
+        bridges: list[Any] = []
+        value = _for_lua(obj, bridges)
+        _t7.save_with(bridges[0].module if bridges else Runtime().require, value, f)
     else:
         with replacing(f) as file:
             if suffix == ".safetensors":

@@ -1,6 +1,6 @@
 """Neural networks, as PyTorch spells them."""
 
-from luatorch.nn import functional, init, parallel, utils
+from luatorch.nn import functional, init, parallel, parameter, utils
 from luatorch.nn._layers.activations import (
     ELU,
     GELU,
@@ -184,6 +184,7 @@ __all__ = [
     "functional",
     "init",
     "parallel",
+    "parameter",
     "utils",
 ]
 

@@ -103,7 +103,7 @@ class LuaModule(Module):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"lua": _torch(self.lua)["serialize"](self.lua)}
+        return super().__getstate__() | {"lua": _torch(self.lua)["serialize"](self.lua)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         runtime = Runtime()
@@ -112,11 +112,12 @@ class LuaModule(Module):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = object.__new__(type(self))
-        twin._restore(copy.deepcopy(vars(self) | {"lua": None}, memo), self.lua.clone())
+        state = copy.deepcopy(super().__getstate__() | {"lua": None}, memo)
+        twin._restore(state, self.lua.clone())
         return twin
 
     def _restore(self, state: dict[str, Any], module: LuaObject) -> None:
-        vars(self).update(state, lua=module)
+        super().__setstate__(state | {"lua": module})
         _wrappers[module] = self
         self._share_again()
 

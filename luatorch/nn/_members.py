@@ -53,7 +53,7 @@ class Members:
         vars(self).update({registry: {} for registry in _REGISTRIES})
         self._non_persistent_buffers_set = set()
 
-    def _register(self, registry: str, role: str, name: str, value: Any, kind: type) -> None:
+    def _register_member(self, registry: str, role: str, name: str, value: Any, kind: type) -> None:
         if registry not in vars(self):
             raise AttributeError(f"cannot assign {role} before Module.__init__() call")
         if not isinstance(name, str):
@@ -67,17 +67,17 @@ class Members:
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
         """Adds a parameter, or with None, an attribute that may become one."""
-        self._register("_parameters", "parameter", name, param, Parameter)
+        self._register_member("_parameters", "parameter", name, param, Parameter)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
         """Adds a tensor that is not learnt. It is in the state dict if it is `persistent`."""
-        self._register("_buffers", "buffer", name, tensor, Tensor)
+        self._register_member("_buffers", "buffer", name, tensor, Tensor)
         hidden = self._non_persistent_buffers_set
         (hidden.discard if persistent else hidden.add)(name)
 
     def add_module(self, name: str, module: "Module | LuaObject | None") -> None:
         """Adds a child, which may be a Lua nn module."""
-        self._register("_modules", "child module", name, _adopted(module), Members)
+        self._register_member("_modules", "child module", name, _adopted(module), Members)
 
     register_module = add_module
 
@@ -88,7 +88,7 @@ class Members:
                 return own[registry][name]
         raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
 
-    def _forget(self, name: str, keeping: str = "") -> None:
+    def _forget_member(self, name: str, keeping: str = "") -> None:
         own = vars(self)
         own.pop(name, None)
         own.get("_non_persistent_buffers_set", set()).discard(name)
@@ -99,13 +99,13 @@ class Members:
     def __setattr__(self, name: str, value: Any) -> None:
         own, value = vars(self), _adopted(value)
         if isinstance(value, Parameter) or name in own.get("_parameters", ()):
-            self._forget(name, keeping="_parameters")
+            self._forget_member(name, keeping="_parameters")
             self.register_parameter(name, value)
         elif isinstance(value, Members) or name in own.get("_modules", ()):
             if "_modules" not in own:
                 raise AttributeError("cannot assign module before Module.__init__() call")
             _require_kind(value, Members, "child module", name)
-            self._forget(name, keeping="_modules")
+            self._forget_member(name, keeping="_modules")
             self._modules[name] = value
         elif name in own.get("_buffers", ()):
             _require_kind(value, Tensor, "buffer", name)
@@ -115,7 +115,7 @@ class Members:
 
     def __delattr__(self, name: str) -> None:
         if any(name in vars(self).get(registry, ()) for registry in _REGISTRIES):
-            self._forget(name)
+            self._forget_member(name)
         else:
             object.__delattr__(self, name)
 
@@ -175,7 +175,7 @@ class Members:
     def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
         return (buffer for _, buffer in self.named_buffers(recurse=recurse))
 
-    def _follow(self, target: str, role: str, fits: Callable[[Any], bool]) -> Any:
+    def _follow_path(self, target: str, role: str, fits: Callable[[Any], bool]) -> Any:
         found: Any = self
         for name in target.split(".") if target else ():
             found = getattr(found, name)
@@ -185,10 +185,12 @@ class Members:
 
     def get_submodule(self, target: str) -> Any:
         """The module with this dotted name."""
-        return self._follow(target, "an nn.Module", lambda found: isinstance(found, Members))
+        return self._follow_path(target, "an nn.Module", lambda found: isinstance(found, Members))
 
     def get_parameter(self, target: str) -> Any:
-        return self._follow(target, "an nn.Parameter", lambda found: isinstance(found, Parameter))
+        return self._follow_path(
+            target, "an nn.Parameter", lambda found: isinstance(found, Parameter)
+        )
 
     def get_buffer(self, target: str) -> Any:
-        return self._follow(target, "a buffer", lambda x: any(x is b for b in self.buffers()))
+        return self._follow_path(target, "a buffer", lambda x: any(x is b for b in self.buffers()))

@@ -27,7 +27,7 @@ class Module(Stateful):
     def __init__(self) -> None:
         super().__init__()
         self.training = True
-        self._hooks: OrderedDict[Any, Any] = OrderedDict()
+        self._module_hooks: OrderedDict[Any, Any] = OrderedDict()
 
     def _missing_forward(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(
@@ -37,13 +37,22 @@ class Module(Stateful):
     forward: Callable[..., Any] = _missing_forward
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self._hooks:
-            return call_with_hooks(self, list(self._hooks.values()), args, kwargs)
+        if self._module_hooks:
+            return call_with_hooks(self, list(self._module_hooks.values()), args, kwargs)
         return self.forward(*args, **kwargs)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Hooks are stored as plain tuples, so that a saved model names nothing private."""
+        hooks = [(h.moment, h.function, h.with_kwargs) for h in self._module_hooks.values()]
+        return vars(self) | {"_module_hooks": hooks}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        hooks = OrderedDict((object(), Hook(*fields)) for fields in state["_module_hooks"])
+        vars(self).update(state, _module_hooks=hooks)
+
     def _add_hook(self, hook: Hook, prepend: bool) -> RemovableHandle:
-        handle = RemovableHandle(self._hooks, hook)
-        self._hooks.move_to_end(handle._key, last=not prepend)
+        handle = RemovableHandle(self._module_hooks, hook)
+        self._module_hooks.move_to_end(handle._key, last=not prepend)
         return handle
 
     def register_forward_pre_hook(

@@ -97,13 +97,13 @@ class Stateful(Members):
             heading = f"Error(s) in loading state_dict for {type(self).__name__}:"
             raise RuntimeError("\n\t".join([heading, *errors]))
         for key, (owner, name) in places.items():
-            owner._take(name, state_dict[key], assign)
+            owner._take_entry(name, state_dict[key], assign)
         for module in self.modules():
             module._after_load()
         return IncompatibleKeys(missing, unexpected)
 
     @no_grad()
-    def _take(self, name: str, value: Tensor, assign: bool) -> None:
+    def _take_entry(self, name: str, value: Tensor, assign: bool) -> None:
         own = getattr(self, name)
         value = value if value._shape == own._shape else value.reshape(own._shape)
         if not assign:

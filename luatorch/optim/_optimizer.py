@@ -29,12 +29,15 @@ class Optimizer:
                 f"but got {params.type()}"
             )
         self.defaults = defaults
-        self.state: defaultdict[Tensor, Any] = defaultdict(dict)
+        self.state: defaultdict[Any, Any] = defaultdict(dict)
         self.param_groups: list[Group] = []
         if not (given := list(params)):
             raise ValueError("optimizer got an empty parameter list")
         for group in given if isinstance(given[0], dict) else [{"params": given}]:
             self.add_param_group(group)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
 
     def _all_parameters(self) -> list[Tensor]:
         return [parameter for group in self.param_groups for parameter in group["params"]]
@@ -106,8 +109,10 @@ class Optimizer:
                 )
             parameters.update(zip(group["params"], own["params"], strict=True))
             group["params"] = own["params"]
-        state: defaultdict[Tensor, Any] = defaultdict(dict)
-        for number, entries in state_dict["state"].items():
+        state: defaultdict[Any, Any] = defaultdict(dict)
+        saved = state_dict["state"]
+        # A .t7 file gives a list for a dict whose keys are 1 to n.
+        for number, entries in enumerate(saved, 1) if isinstance(saved, list) else saved.items():
             if (x := parameters.get(number)) is None:
                 state[number] = copy.deepcopy(entries)
             else:

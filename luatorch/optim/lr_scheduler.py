@@ -176,7 +176,7 @@ class LambdaLR(LRScheduler):
         return super().state_dict() | {"lr_lambdas": states}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        for factor, state in zip(self.lr_lambdas, state_dict["lr_lambdas"], strict=True):
+        for factor, state in zip(self.lr_lambdas, state_dict["lr_lambdas"], strict=False):
             if state:
                 vars(factor).update(state)
         super().load_state_dict(state_dict | {"lr_lambdas": self.lr_lambdas})

@@ -1,9 +1,11 @@
 """`save` and `load`: round trips, crossing with PyTorch and safetensors, and bad files."""
 
 import collections
+import copy
 import io
 import os
 import pickle
+import pickletools
 import random
 import zipfile
 
@@ -160,6 +162,21 @@ def test_a_whole_model_loads_only_on_request():
     twin = loaded(data, weights_only=False)
     assert twin(x).equal(model(x))
     assert twin[3].weight is twin[0].weight
+
+
+def doubling(module, inputs, output):
+    return output * 2
+
+
+def test_a_saved_model_keeps_its_hooks_and_names_nothing_private():
+    model = nn.Sequential(nn.Conv1d(1, 1, 1), nn.MaxPool1d(1), nn.LSTM(1, 1), nn.MSELoss())
+    model[1].register_forward_hook(doubling)
+    assert copy.deepcopy(model)[1](luatorch.ones(1, 1)).item() == 2
+    model[0].register_forward_hook(print)
+    model[1] = nn.MaxPool1d(1)
+    pickled = zipfile.ZipFile(io.BytesIO(saved(model))).read("archive/data.pkl")
+    names = {name for code, name, _ in pickletools.genops(pickled) if code.name == "GLOBAL"}
+    assert {name.split()[0] for name in names if "luatorch" in name} == {"luatorch.nn"}
 
 
 def test_pickled_code_is_named_and_not_run(tmp_path):

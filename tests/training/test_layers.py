@@ -79,6 +79,25 @@ def test_values_gradients_and_state_agree_with_pytorch(pytorch, record, order):
         assert_alike(observe(luatorch, record, order), theirs, 1e-7 if coarse else 1e-9)
 
 
+@records
+def test_floats_with_gaps_and_an_expanded_gradient_agree_with_pytorch(pytorch, record):
+    def run(torch):
+        def strided(value):
+            if isinstance(value, tuple):
+                return tuple(map(strided, value))
+            value = value.float() if value.is_floating_point() else value
+            return torch.stack([value, value], -1)[..., 1]
+
+        layer, leaves = build(torch, record[0].replace("float64", "float32")), []
+        inputs = arguments(torch, record[1:], leaves, np.random.default_rng(3))
+        outputs = flat(getattr(layer, "float", lambda: layer)()(*strided(tuple(inputs))))
+        total = sum(x.sum() for x in outputs)
+        gradients = torch.autograd.grad(total, leaves) if leaves else []
+        return [], [x.detach().numpy() for x in [*outputs, *gradients]]
+
+    assert_alike(run(luatorch), run(pytorch), 1e-4)
+
+
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_activations_agree_at_kinks_and_extremes(pytorch, activation):
     def run(torch):

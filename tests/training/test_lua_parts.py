@@ -88,8 +88,8 @@ def test_a_torch7_file_is_fine_tuned_and_saved_again(model, tmp_path):
     luatorch.save(model.body, path)
     tuned = headed(luatorch.load_lua(path))
     train(tuned, x)
-    luatorch.save(tuned.body.eval(), path)
-    again = nn.LuaModule(luatorch.load(path))
+    luatorch.save({"model": tuned.body.eval(), "epoch": 1}, path)
+    again = nn.LuaModule(luatorch.load(path)["model"])
     assert not again.training
     assert again(x).equal(tuned.body(x))
     assert not again(x).equal(model.body.eval()(x))

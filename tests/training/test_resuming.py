@@ -33,14 +33,16 @@ class Run:
 
 
 @pytest.mark.parametrize("recipe", list(zip(OPTIMIZERS, SCHEDULES * 2, strict=False)), ids=str)
-def test_resumed_training_is_bit_for_bit(tmp_path, recipe):
+@pytest.mark.parametrize("name", ["run.pth", "run.t7"])
+def test_resumed_training_is_bit_for_bit(tmp_path, name, recipe):
+    path = tmp_path / name
     expected = Run(1, *recipe).train(0, 6)
     run = Run(1, *recipe)
     assert run.train(0, 2) != expected
     states = {name: part.state_dict() for name, part in run.parts.items()}
-    luatorch.save(states | {"epoch": 2, "random": luatorch.get_rng_state()}, tmp_path / "run.pth")
+    luatorch.save(states | {"epoch": 2, "random": luatorch.get_rng_state()}, path)
 
-    run, saved = Run(2, *recipe), luatorch.load(tmp_path / "run.pth")
+    run, saved = Run(2, *recipe), luatorch.load(path)
     for name, part in run.parts.items():
         part.load_state_dict(saved[name])
     luatorch.set_rng_state(saved["random"])

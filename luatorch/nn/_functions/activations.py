@@ -9,6 +9,7 @@ from typing import Any
 from luatorch._autograd.graph import record, record_write, tracks
 from luatorch._native.library import thnn
 from luatorch._tensor import Tensor
+from luatorch._tensor.export import require_tensor
 from luatorch.nn._functions.nodes import linear_map
 
 
@@ -18,6 +19,7 @@ def _applied(function: Callable[[Tensor], Tensor], x: Tensor, inplace: bool) -> 
 
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
     """max(x, 0)"""
+    require_tensor("relu", "input", input)
     return input.relu_() if inplace else input.relu()
 
 

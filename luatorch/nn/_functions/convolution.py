@@ -130,6 +130,8 @@ def _transposed_convolution(rank: int) -> Map:
             per_axis(padding, rank, "padding"),
             per_axis(output_padding, rank, "output_padding"),
         )
+        if min(stride) < 1:
+            raise RuntimeError(f"non-positive stride is not supported, but got {stride}")
         if not all(0 <= e < max(s, d) for e, s, d in zip(extra, stride, dilation, strict=True)):
             raise RuntimeError("output padding must be smaller than either stride or dilation")
         least = transposed_sizes(input._shape[2:], weight._shape[2:], stride, padding, dilation)

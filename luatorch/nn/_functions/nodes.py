@@ -71,7 +71,8 @@ def result_of(kernel: Callable[..., Any], like: Tensor, *arguments: Any) -> Tens
 
 def per_axis(value: Any, rank: int, name: str) -> tuple[int, ...]:
     """An integer for each axis, given as many or one for all."""
-    values = tuple(map(operator.index, value if isinstance(value, Sequence) else (value,)))
+    is_several = isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
+    values = tuple(map(operator.index, value if is_several else (value,)))
     if len(values) not in (1, rank):
         raise RuntimeError(f"expected {name} to be one integer or {rank} of them, but got {value}")
     return values * (rank // len(values))

@@ -94,6 +94,15 @@ def _standardized(x: Tensor, runs: int, eps: float) -> Tensor:
     return _normalized(rows, (None, None), (None, None), True, 0, eps).view(x._shape)
 
 
+def _require_affine(x: Tensor, shape: tuple[int, ...], **tensors: Tensor | None) -> None:
+    require_same_type(x, **tensors)
+    for name, tensor in tensors.items():
+        if tensor is not None and tensor._shape != shape:
+            raise RuntimeError(
+                f"Expected {name} to be of shape {list(shape)}, but got {list(tensor._shape)}"
+            )
+
+
 def layer_norm(
     input: Tensor,
     normalized_shape: Sequence[int],
@@ -108,7 +117,7 @@ def layer_norm(
             f"Given normalized_shape={list(sizes)}, expected input with shape "
             f"[*, {', '.join(map(str, sizes))}], but got input of size{list(input._shape)}"
         )
-    require_same_type(input, weight=weight, bias=bias)
+    _require_affine(input, sizes, weight=weight, bias=bias)
     return _affine(_standardized(input, math.prod(input._shape[: -len(sizes)]), eps), weight, bias)
 
 
@@ -125,13 +134,7 @@ def group_norm(
             "Expected number of channels in input to be divisible by num_groups, but got input of "
             f"shape {list(input._shape)} and num_groups={num_groups}"
         )
-    for vector in (weight, bias):
-        if vector is not None and vector._shape != input._shape[1:2]:
-            raise RuntimeError(
-                f"Expected a weight and bias for each channel of an input of shape "
-                f"{list(input._shape)}, but got the shape {list(vector._shape)}"
-            )
-    require_same_type(input, weight=weight, bias=bias)
+    _require_affine(input, input._shape[1:2], weight=weight, bias=bias)
     standard = _standardized(input, len(input) * num_groups, eps)
     return _affine(standard, *_by_channel(input, weight, bias))
 

@@ -31,6 +31,12 @@ def pad(
         return input.clone()
     shape, amounts = input._shape, per_axis(pad, len(pad), "pad")
     border = amounts[-2::-2], amounts[::-2], mode.encode()
+    growth = [0] * (len(shape) - len(pad) // 2) + [a + b for a, b in zip(*border[:2], strict=True)]
+    sizes = [size + more for size, more in zip(shape, growth, strict=True)]
+    if mode == "constant" and 0 in (*shape, *sizes):  # The kernel takes no empty planes.
+        blank = input.new_full(sizes, value or 0)
+        maps = (lambda x: x.new_zeros(sizes)), (lambda g: g.new_zeros(shape))
+        return record_linear(blank, "Pad", *maps, input)
 
     def forward(x: Tensor, fill: float = 0) -> Tensor:
         return result_of(kernels.pad_nd, x, x, *border, fill)
@@ -38,7 +44,8 @@ def pad(
     def adjoint(g: Tensor) -> Tensor:
         return result_of(kernels.pad_nd_gradient, g, shape, g, *border)
 
-    return record_linear(forward(input, value or 0), "Pad", forward, adjoint, input)
+    filler = bool(value) if input.dtype is dtypes.boolean else value or 0
+    return record_linear(forward(input, filler), "Pad", forward, adjoint, input)
 
 
 def _scaled_sizes(sizes: Sequence[int], factor: Any) -> tuple[list[int], list[float]]:

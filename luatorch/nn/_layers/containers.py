@@ -40,7 +40,7 @@ class _List(_OfModules):
             raise IndexError(f"index {index} is out of range")
         # Lists are keyed by position, unless a Sequential was given names.
         key = str(index % len(self))
-        return key if type(self) is ModuleList else list(self._held)[int(key)]
+        return list(self._held)[int(key)] if isinstance(self, Sequential) else key
 
     def _renumber(self, values: list[Any]) -> None:
         self._held.clear()

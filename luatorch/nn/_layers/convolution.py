@@ -62,11 +62,15 @@ class _ConvNd(Weighted):
         return [amount for amount in reversed(self.padding) for _ in range(2)]
 
     def forward(self, input: Tensor) -> Any:
+        return self._conv_forward(input, self.weight, self.bias)
+
+    def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Any:
+        """Subclasses that transform their weights call it, as they do in PyTorch."""
         padding = self.padding
         if self.padding_mode != "zeros":
             input, padding = F.pad(input, self._sides(), self.padding_mode), 0
         window = self.stride, padding, self.dilation, self.groups
-        return self._function(input, self.weight, self.bias, *window)
+        return self._function(input, weight, bias, *window)
 
     def extra_repr(self) -> str:
         zeros, ones = (0,) * self._RANK, (1,) * self._RANK
