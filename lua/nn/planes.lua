@@ -74,14 +74,14 @@ function planes.delegate(class, name, arguments, prepare)
     if prepare then
       prepare(self, input)
     end
-    kernel(input:cdata(), self.output:cdata(), arguments(self, input))
+    kernel(input, self.output, arguments(self, input))
     return self.output
   end
 
   function class:updateGradInput(input, gradOutput)
     if self.gradInput then
       local kernel = planes.backward_kernels(self, input, gradOutput)[backward]
-      kernel(input:cdata(), gradOutput:cdata(), self.gradInput:cdata(), arguments(self, input))
+      kernel(input, gradOutput, self.gradInput, arguments(self, input))
     end
     return self.gradInput
   end

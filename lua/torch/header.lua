@@ -56,15 +56,25 @@ function header.extend_element_size()
   end
 end
 
-function header.cdata(object)
+local function typed_header(object)
   return cast(kinds[getmetatable(object)].handle_type, object)[0]
+end
+
+-- The collector does not follow pointers. Without this, `kernel(x:contiguous():cdata(), f())` would
+-- hand over a freed header whenever `f` collects.
+local owners = setmetatable({}, { __mode = 'k' })
+
+function header.cdata(object)
+  local pointer = typed_header(object)
+  owners[pointer] = object
+  return pointer
 end
 
 function header.data(x)
   if first_element(x) == nil then
     return nil
   end
-  local h = header.cdata(x)
+  local h = typed_header(x)
   return h.storage.data + h.storageOffset
 end
 

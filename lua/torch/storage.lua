@@ -23,7 +23,7 @@ function storage.size(s)
 end
 
 function storage.data(s)
-  return s:cdata().data
+  return cast(handles.kinds[getmetatable(s)].handle_type, s)[0].data
 end
 
 local function vector(s)

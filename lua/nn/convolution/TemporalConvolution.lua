@@ -7,7 +7,6 @@ local common = require('nn.convolution.common')
 local parameters = require('nn.convolution.parameters')
 local passes = require('nn.passes')
 local planes = require('nn.planes')
-local optional = require('nn.THNN').optionalTensor
 
 local Convolution, parent = torch.class('nn.TemporalConvolution', 'nn.Module')
 
@@ -27,10 +26,10 @@ common.add_methods(Convolution, planes.TEMPORAL, 'inputFrameSize')
 -- This kernel alone takes the frame sizes too.
 function Convolution:updateOutput(input)
   passes.kernels(self, input).TemporalConvolution_updateOutput(
-    input:cdata(),
-    self.output:cdata(),
-    self.weight:cdata(),
-    optional(self.bias),
+    input,
+    self.output,
+    self.weight,
+    self.bias or nil,
     arguments(self, self.inputFrameSize, self.outputFrameSize)
   )
   return self.output

@@ -3,7 +3,6 @@ local ffi = require('ffi')
 local parameters = require('nn.convolution.parameters')
 local passes = require('nn.passes')
 local planes = require('nn.planes')
-local optional = require('nn.THNN').optionalTensor
 
 local common = {}
 
@@ -21,14 +20,14 @@ end
 -- then the rest.
 local function call(module, kernel, buffers, input, a, b, c, ...)
   if buffers == 0 then
-    return kernel(input:cdata(), a:cdata(), b:cdata(), optional(c), ...)
+    return kernel(input, a, b, c or nil, ...)
   end
   module.finput = module.finput or module.weight.new()
   module.fgradInput = module.fgradInput or module.weight.new()
   if buffers == 1 then
-    return kernel(input:cdata(), a:cdata(), b:cdata(), optional(c), module.finput, ...)
+    return kernel(input, a, b, c or nil, module.finput, ...)
   end
-  kernel(input:cdata(), a:cdata(), b:cdata(), optional(c), module.finput, module.fgradInput, ...)
+  kernel(input, a, b, c or nil, module.finput, module.fgradInput, ...)
 end
 
 -- Gives a class the three methods that call the THNN kernels of `name`. `buffers` lists how many

@@ -2,12 +2,11 @@
 local failure = require('nn.failure')
 local parameters = require('nn.convolution.parameters')
 local planes = require('nn.planes')
-local optional = require('nn.THNN').optionalTensor
 
 local mapped = {}
 
 local function arguments(m, ...)
-  return m.connTable:cdata(), m.nInputPlane, m.nOutputPlane, m.dW, m.dH, ...
+  return m.connTable, m.nInputPlane, m.nOutputPlane, m.dW, m.dH, ...
 end
 
 -- Draws each kernel and bias within 1 / sqrt(the number of taps that reach its output plane).
@@ -52,17 +51,13 @@ function mapped.define(name)
   end
 
   planes.delegate(class, name, function(self)
-    return self.weight:cdata(), optional(self.bias), arguments(self)
+    return self.weight, self.bias or nil, arguments(self)
   end)
 
   function class:accGradParameters(input, gradOutput, scale)
-    planes.backward_kernels(self, input, gradOutput)[name .. '_accGradParameters'](
-      input:cdata(),
-      gradOutput:cdata(),
-      self.gradWeight:cdata(),
-      optional(self.gradBias),
-      arguments(self, scale or 1)
-    )
+    planes
+      .backward_kernels(self, input, gradOutput)
+      [name .. '_accGradParameters'](input, gradOutput, self.gradWeight, self.gradBias or nil, arguments(self, scale or 1))
   end
 
   return class

@@ -13,7 +13,7 @@ end
 
 local function arguments(m)
   m.scale = m.scale or m.output.new()
-  return m.scale:cdata(), m.size, m.alpha, m.beta, m.k
+  return m.scale, m.size, m.alpha, m.beta, m.k
 end
 
 planes.delegate(LRN, 'SpatialCrossMapLRN', arguments)

@@ -46,7 +46,7 @@ function common.indices(module)
   if not indices then
     failure.expected(module, indices, 'the indices of a forward pass')
   end
-  return indices:cdata()
+  return indices
 end
 
 -- Prepares max pooling on images: supplies what old models lack, and notes the size for unpooling.

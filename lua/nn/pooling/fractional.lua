@@ -30,7 +30,7 @@ local function arguments(self, axes, input, samples)
     list[#list + 1] = self['poolSize' .. axis]
   end
   list[#list + 1] = common.indices(self)
-  list[#list + 1] = samples and samples:cdata()
+  list[#list + 1] = samples
   return unpack(list)
 end
 

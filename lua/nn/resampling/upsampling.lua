@@ -54,9 +54,9 @@ local function forward(module, input, rank, linear)
   local kernels, output = passes.kernels(module, input), module.output
   if linear then
     local kernel = kernels[LINEAR[rank] .. '_updateOutput']
-    kernel(input:cdata(), output:cdata(), spatial_sizes(module.outputSize, rank))
+    kernel(input, output, spatial_sizes(module.outputSize, rank))
   else
-    kernels[NEAREST[rank] .. '_updateOutput'](input:cdata(), output:cdata(), module.scale_factor)
+    kernels[NEAREST[rank] .. '_updateOutput'](input, output, module.scale_factor)
   end
   return output
 end
@@ -67,10 +67,10 @@ local function backward(module, input, gradOutput, rank, linear)
     local from, to = module.inputSize, module.outputSize
     local sizes = { spatial_sizes(from, rank, spatial_sizes(to, rank)) }
     local kernel = kernels[LINEAR[rank] .. '_updateGradInput']
-    kernel(gradOutput:cdata(), result:cdata(), from[1], from[2], unpack(sizes))
+    kernel(gradOutput, result, from[1], from[2], unpack(sizes))
   elseif result then
     local kernel = kernels[NEAREST[rank] .. '_updateGradInput']
-    kernel(input:cdata(), gradOutput:cdata(), result:cdata(), module.scale_factor)
+    kernel(input, gradOutput, result, module.scale_factor)
   end
   return result
 end

@@ -1,20 +1,28 @@
 -- Deep comparison for torch.Tester. Each function returns whether its two values are equal within
 -- a tolerance, and a sentence that says so, or says where they differ.
+local read_double = require('luatorch.floats').read_double
+
 local compare = {}
 
+local function read_long(data, at)
+  return data[at]
+end
+
+-- A flat copy, and the function that reads its memory. A double cannot hold every long.
 local function elements(tensor)
-  -- A double cannot hold every long.
-  local flat = torch.type(tensor) == 'torch.LongTensor' and torch.LongTensor or torch.DoubleTensor
-  return flat(tensor:nElement()):copy(tensor)
+  local is_long = torch.type(tensor) == 'torch.LongTensor'
+  local flat = is_long and torch.LongTensor or torch.DoubleTensor
+  return flat(tensor:nElement()):copy(tensor), is_long and read_long or read_double
 end
 
 local function largest_difference(a, b)
   local largest = 0
   if a:nElement() > 0 then
-    local x, y = elements(a), elements(b)
+    local x, read_x = elements(a)
+    local y, read_y = elements(b)
     local p, q = x:data(), y:data()
     for i = 0, x:nElement() - 1 do
-      local difference = math.abs(tonumber(p[i] - q[i]))
+      local difference = math.abs(tonumber(read_x(p, i) - read_y(q, i)))
       if difference ~= difference then
         return difference
       end
