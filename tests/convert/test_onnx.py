@@ -73,6 +73,7 @@ LAYERS = {
         trained(nn.BatchNormalization(4, 0.1, 0.1, false)); nn.Normalize(2); nn.Normalize(1.5)
         nn.Normalize(math.huge); nn.Contiguous(); nn.ZeroGrad(); nn.GradientReversal(); nn.Copy()
         nn.Replicate(3); nn.Replicate(3, 2, 1); nn.Unsqueeze(2); nn.GPU(nn.Tanh(), 1)
+        nn.DataParallelTable(1):add(nn.Tanh(), {1, 2})
         nn.Decorator(nn.Tanh()); holding(nn.ConcatTable(), nn.Identity(), nn.ReLU(true))
         holding(nn.Concat(2), nn.Linear(4, 2), nn.Tanh()); nn.Euclidean(4, 3)
         nn.Constant(torch.randn(2, 3), 1); nn.Constant(2)

@@ -139,6 +139,7 @@ def _copy(g: Graph, m: Layer, x: Any, run: Run) -> Value:
 
 CONTAINERS: dict[str, Container] = {
     **dict.fromkeys(("Sequential", "SpatialLPPooling", "Decorator", "GPU"), _sequential),
+    **dict.fromkeys(("DataParallelTable", "DistributedDataParallel"), _sequential),
     "Concat": lambda g, m, x, run: _joined(g, _branches(g, m, x, run), m.dimension),
     "DepthConcat": _depth_concat,
     "ConcatTable": _branches,
