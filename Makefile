@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find native -type f)
-SANITIZED := ops torch kernels nn optim files
+SANITIZED := ops torch kernels nn optim files image
 BUILD_REQUIRES := import tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"])
 
@@ -31,10 +31,10 @@ sanitize: setup
 		-DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python \
 		-DLT_SANITIZE=ON -DLT_WERROR=ON -DLT_LEVELS=$$(grep -qw avx2 /proc/cpuinfo && echo 1 || echo 0)
 	$(BIN)/cmake --build build/sanitize --parallel $$(nproc)
-	LUATORCH_LIBRARY=build/sanitize/libluatorch.so \
+	LUATORCH_LIBRARY=$(CURDIR)/build/sanitize/libluatorch.so \
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-	$(BIN)/python -m pytest -q -n auto --dist loadfile $(addprefix tests/,$(SANITIZED))
+	$(BIN)/python -m pytest -q -n auto --dist loadfile --capture=sys $(addprefix tests/,$(SANITIZED))
 
 bench: setup
 	$(BIN)/python benchmarks/run.py $(if $(TORCH7),--torch7 $(TORCH7))

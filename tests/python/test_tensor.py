@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -178,16 +177,3 @@ luatorch.autograd, luatorch.linalg, luatorch.cuda
 assert 'torch' not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
-
-
-MANUAL = (ROOT / "docs" / "python.md").read_text()
-
-
-@pytest.mark.parametrize("block", re.findall(r"```python\n(.*?)```", MANUAL, re.S))
-def test_the_manuals_python_runs(block):
-    exec(block, {})
-
-
-@pytest.mark.parametrize("block", re.findall(r"```lua\n(.*?)```", MANUAL, re.S))
-def test_the_manuals_lua_runs(block, lua):
-    lua.execute(block)

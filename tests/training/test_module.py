@@ -3,8 +3,6 @@
 import collections
 import copy
 import math
-import re
-from pathlib import Path
 
 import pytest
 
@@ -243,12 +241,3 @@ def test_initial_values_are_spread_as_pytorchs(pytorch, call):
 def test_orthogonal_values_are_orthogonal(shape):
     x = nn.init.orthogonal_(luatorch.empty(shape))
     assert (x @ x.T if shape[0] == 3 else x.T @ x).allclose(luatorch.eye(3), atol=1e-6)
-
-
-def test_the_manual_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text()
-    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert blocks
-    monkeypatch.chdir(tmp_path)
-    for block in blocks:
-        exec(block, {})

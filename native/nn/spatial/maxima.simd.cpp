@@ -121,7 +121,7 @@ struct Search {
     LT_INLINE static Places places(int64_t place) { return Places{} + static_cast<Place>(place); }
 
     LT_INLINE V load(const T* first) const {
-      V low, high;
+      V low = {}, high = {};
       if constexpr (Stride == kAnyStride) {
         for (int lane = 0; lane < Lanes; ++lane) high[lane] = first[lane * stride];
         return high;
