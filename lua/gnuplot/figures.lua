@@ -1,6 +1,7 @@
 -- The numbered figures. One without a file of its own stands for a window: it is shown inline in a
 -- notebook, and otherwise kept in a PNG file whose place is announced.
 local host = require('luatorch.host')
+local paths = require('paths')
 local pictures = require('luatorch.pictures')
 local raise = require('luatorch.errors').raise
 
@@ -59,6 +60,25 @@ function figures.show(entries)
   figure.show(entries)
   figure.flush()
   files.announce('gnuplot figure ' .. current, path)
+end
+
+local BURST_SECONDS = 1
+
+-- Runs `draw()` on the figure that keeps the EPS file `path`. The file is whole on return, unless
+-- calls come in a burst: drawing is slow, so then it follows a moment later.
+function figures.redraw_eps(path, draw)
+  local key, selected = paths.concat(path), current
+  open[key] = open[key] or host.import('plots').new_figure(path, 'eps')
+  local figure = open[key]
+  figure.has_file, current = true, key
+  local ok, problem = pcall(draw)
+  current = selected
+  if not ok then
+    error(problem, 0)
+  elseif not figure.since_drawn or figure.since_drawn:time().real > BURST_SECONDS then
+    figure.flush()
+  end
+  figure.since_drawn = torch.Timer()
 end
 
 -- Selects figure `n`, or starts a new one. Returns its number.

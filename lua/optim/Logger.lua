@@ -118,9 +118,7 @@ local function curves_of(self, names)
 end
 
 local function draw(self, gnuplot, curves)
-  if self.logscale then
-    gnuplot.logscale('on')
-  end
+  gnuplot.logscale(self.logscale and 'on' or 'off')
   gnuplot.plot(curves)
   if self.plotRawCmd then
     gnuplot.raw(self.plotRawCmd)
@@ -141,9 +139,8 @@ function Logger:plot(...)
     draw(self, gnuplot, curves)
   end
   if self.epsfile then
-    local figure = gnuplot.epsfigure(self.epsfile)
-    draw(self, gnuplot, curves)
-    gnuplot.plotflush()
-    gnuplot.close(figure)
+    require('gnuplot.figures').redraw_eps(self.epsfile, function()
+      draw(self, gnuplot, curves)
+    end)
   end
 end

@@ -109,6 +109,16 @@ def test_a_logger_plots(run, tmp_path, drawn):
     assert drawn[-1].get_title() == "<Logger::log>"
 
 
+def test_a_logger_that_plots_in_a_loop_skips_drawings_but_not_the_last(run, drawn):
+    run("""
+        local logger = require('optim').Logger('log'):setNames{'loss'}:style{'-'}:display(false)
+        for i = 1, 100 do logger:add{i} logger:plot() end
+        gnuplot.closeall()
+    """)
+    assert len(drawn) < 50
+    assert drawn[-1].lines[0].get_ydata().tolist() == list(range(1, 101))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -36,12 +36,16 @@ end
 
 check.test('Logger writes columns and plots them', function()
   local folder, calls = paths.tmpname(), {}
-  local real_gnuplot = package.loaded.gnuplot
+  local real_gnuplot = require('gnuplot')
+  local handles_file = { epsfigure = true, plotflush = true, close = true }
   _G.gnuplot = setmetatable({}, {
     __index = function(_, name)
       return function(argument)
-        calls[#calls + 1] =
-          { name, type(argument) == 'string' and argument:gsub('/.*/', '') or argument }
+        -- What is drawn is compared here, and how the file is kept in tests/gnuplot.
+        if not (handles_file[name] or argument == 'off') then
+          calls[#calls + 1] =
+            { name, type(argument) == 'string' and argument:gsub('/.*/', '') or argument }
+        end
         return 5
       end
     end,
