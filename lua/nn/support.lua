@@ -116,8 +116,8 @@ function support.dimension(module, input, dim, sampleDims)
   elseif sampleDims and dims == sampleDims + 1 then
     actual = dim + 1
   end
-  if actual < 1 or actual > dims then
-    expected(module, input, 'an input that has a dimension %d', dim < 0 and dim or actual)
+  if not (actual >= 1 and actual <= dims) then
+    expected(module, input, 'an input that has a dimension %.14g', dim < 0 and dim or actual)
   end
   return actual
 end

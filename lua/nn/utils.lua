@@ -131,8 +131,8 @@ function utils.addSingletonDimension(view, tensor, dim)
     raise('input tensor expected')
   end
   dim = dim or 1
-  if dim < 1 or dim > tensor:dim() + 1 then
-    raise('invalid dimension: %d. Tensor is of %d dimensions.', dim, tensor:dim())
+  if not (dim >= 1 and dim <= tensor:dim() + 1) then
+    raise('invalid dimension: %.14g. Tensor is of %d dimensions.', dim, tensor:dim())
   end
   local sizes, strides = tensor:size():totable(), tensor:stride():totable()
   table.insert(sizes, dim, 1)

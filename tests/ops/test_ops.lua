@@ -282,7 +282,10 @@ local function check_own(name)
   for _, bad in ipairs(record.bad or {}) do
     check_refusal(last, bad)
   end
-  check.fails('invalid arguments: boolean', last.typed or last.method, true)
+  -- elementSize also works on a class, so it looks at no argument.
+  if not name:find('elementSize$') then
+    check.fails('invalid arguments: boolean', last.typed or last.method, true)
+  end
 end
 
 local names = {}

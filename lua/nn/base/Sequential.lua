@@ -33,16 +33,16 @@ end
 
 function Sequential:insert(module, index)
   index = index or #self.modules + 1
-  if index < 1 or index > #self.modules + 1 then
-    raise('index should be contiguous to existing modules (got %d of %d)', index, #self.modules)
+  if not (index >= 1 and index <= #self.modules + 1) then
+    raise('index should be contiguous to existing modules (got %.14g of %d)', index, #self.modules)
   end
   insert(self, module, index)
 end
 
 function Sequential:remove(index)
   index = index or #self.modules
-  if index < 1 or index > #self.modules then
-    raise('index out of range (got %d of %d)', index, #self.modules)
+  if not (index >= 1 and index <= #self.modules) then
+    raise('index out of range (got %.14g of %d)', index, #self.modules)
   end
   table.remove(self.modules, index)
   adopt_ends(self)

@@ -55,9 +55,8 @@ function mapped.define(name)
   end)
 
   function class:accGradParameters(input, gradOutput, scale)
-    planes
-      .backward_kernels(self, input, gradOutput)
-      [name .. '_accGradParameters'](input, gradOutput, self.gradWeight, self.gradBias or nil, arguments(self, scale or 1))
+    local kernel = planes.backward_kernels(self, input, gradOutput)[name .. '_accGradParameters']
+    kernel(input, gradOutput, self.gradWeight, self.gradBias or nil, arguments(self, scale or 1))
   end
 
   return class
