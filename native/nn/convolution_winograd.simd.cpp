@@ -196,7 +196,7 @@ struct WeightPoints {
 
   void transform_kernels(T* to, const T* from, int64_t step, int64_t count, bool turned) const {
     constexpr int lanes = kLanes<T>;
-    T taps[9 * lanes];
+    T taps[std::max(9, lanes) * lanes];
     for (int next = 0; next < 9; next += lanes) {
       const int k = std::max(0, std::min(next, 9 - lanes));
       transpose_block<true>(taps + k * lanes, lanes, from + k, step, count, 9 - k);

@@ -121,11 +121,11 @@ struct SquaredDeviation {
 // totals[i] = the sum down column i of term_for(i), in double.
 template <class T, class TermFor>
 void column_totals(double* totals, const Columns<T>& in, const TermFor& term_for) {
+  std::fill_n(totals, in.width, 0.0);
   if (in.pitch == 1) {
     *totals = total_of_run(in.length, term_for(0), in.data);
     return;
   }
-  std::fill_n(totals, in.width, 0.0);
   for (int64_t r = 0; r < in.length; ++r) {
     const T* row = in.data + r * in.pitch;
     for (int64_t i = 0; i < in.width; ++i) totals[i] += term_for(i)(double{row[i]});
