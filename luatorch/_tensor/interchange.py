@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from luatorch._autograd.variable import Differentiable
 from luatorch._native.library import kernels
+from luatorch._tensor.devices import require_cpu
 from luatorch._tensor.export import function, method
 from luatorch._tensor.factories import from_numpy
 from luatorch._tensor.tensor import Tensor
@@ -19,6 +20,8 @@ _OWN_STATE = frozenset(("dtype", "_scalar", *vars(Differentiable)))
 @method()
 def __array__(x: Tensor, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
     values = x.numpy()
+    if copy is False and dtype is not None and values.dtype != dtype:
+        raise ValueError(f"a {x.dtype} tensor cannot become {np.dtype(dtype)} without a copy")
     return values.astype(dtype or values.dtype, copy=bool(copy))
 
 
@@ -40,9 +43,17 @@ def __dlpack_device__(x: Tensor) -> tuple[int, int]:
 
 
 @function()
-def from_dlpack(ext_tensor: Any) -> Tensor:
-    """A tensor over the memory of any object that has `__dlpack__`."""
-    return from_numpy(np.from_dlpack(ext_tensor))
+def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None) -> Tensor:
+    """A tensor over the memory of any object that has `__dlpack__`.
+
+    Memory that is read-only, misaligned or in reverse order is copied, unless `copy` is False.
+    """
+    require_cpu(device)
+    array = np.from_dlpack(ext_tensor)
+    can_share = array.flags.writeable and array.flags.aligned and min(array.strides, default=0) >= 0
+    if copy is False and not can_share:
+        raise BufferError("from_dlpack must copy memory that is read-only, misaligned or reversed")
+    return from_numpy(array if can_share and not copy else array.copy())
 
 
 def _attributes(x: Tensor) -> dict[str, Any]:

@@ -42,6 +42,17 @@ def test_numpy_functions_take_tensors():
     assert np.asarray(x.sum()).shape == ()
 
 
+def test_interchange_copies_only_as_asked():
+    array = np.arange(3.0)
+    assert np.shares_memory(torch.from_dlpack(array, device="cpu", copy=False).numpy(), array)
+    assert not np.shares_memory(torch.from_dlpack(array, copy=True).numpy(), array)
+    assert torch.from_dlpack(array[::-1]).tolist() == [2, 1, 0]
+    with pytest.raises(BufferError, match="reversed"):
+        torch.from_dlpack(array[::-1], copy=False)
+    with pytest.raises(ValueError, match="float64 without a copy"):
+        torch.ones(2).__array__(np.float64, copy=False)
+
+
 def test_dlpack_crosses_to_pytorch_and_back(pytorch):
     x = torch.zeros(2)
     pytorch.from_dlpack(x).add_(1)
