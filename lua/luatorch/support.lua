@@ -5,7 +5,7 @@ local handles = require('luatorch.handles')
 local native = require('luatorch.native')
 local raise = require('luatorch.errors').raise
 
-local type, select, getmetatable = type, select, getmetatable
+local type, select, getmetatable, rawequal = type, select, getmetatable, rawequal
 local tensor_header, storage_header = handles.tensor_header, handles.storage_header
 
 local MOST_DIMS = 64
@@ -35,6 +35,13 @@ function support.define(owner, element, make_constructor)
     support['Any' .. owner][metatable] = true
   end
   return metatable, kind
+end
+
+-- Scripts can call a metamethod with any value, so one that reads a header checks its object first.
+function support.check_self(object, metatable)
+  if not rawequal(getmetatable(object), metatable) then
+    raise('expected a %s, got %s', metatable.__typename, class.type(object))
+  end
 end
 
 function support.dim(tensor)

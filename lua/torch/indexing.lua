@@ -4,6 +4,7 @@ local accessors = require('torch.elements')
 local class = require('torch.class')
 local handles = require('luatorch.handles')
 local native = require('luatorch.native')
+local check_self = require('luatorch.support').check_self
 local raise = require('luatorch.errors').raise
 
 local cast, type, tonumber, getmetatable = ffi.cast, type, tonumber, getmetatable
@@ -129,6 +130,7 @@ function indexing.install(metatable, kind)
   local function get(x, key)
     key = type(key) == 'string' and tonumber(key) or key
     if is_index(key) then
+      check_self(x, metatable)
       local view, offset = locate(x, key)
       return view or read(data_at(x, offset), offset), true
     elseif is_mask(key) then
@@ -140,6 +142,7 @@ function indexing.install(metatable, kind)
   local function put(x, key, value)
     key = type(key) == 'string' and tonumber(key) or key
     if is_index(key) then
+      check_self(x, metatable)
       local view, offset = locate(x, key)
       if view then
         assign(view, value)
@@ -173,6 +176,7 @@ function indexing.install(metatable, kind)
           return method
         end
       elseif type(key) == 'number' and key >= 1 then
+        check_self(x, metatable)
         local header = cast(handle_type, x)[0]
         if header.nDimension > 0 and key <= tonumber(header.size[0]) then
           if header.nDimension == 1 then
@@ -195,6 +199,7 @@ function indexing.install(metatable, kind)
       and key >= 1
       and metatable.__newindex__ == put
     then
+      check_self(x, metatable)
       local header = cast(handle_type, x)[0]
       if header.nDimension == 1 and key <= tonumber(header.size[0]) then
         local offset = header.storageOffset + header.stride[0] * (key - 1)

@@ -8,7 +8,7 @@ local native = require('luatorch.native')
 local support = require('luatorch.support')
 local raise = require('luatorch.errors').raise
 
-local cast, type, tonumber = ffi.cast, type, tonumber
+local cast, type, tonumber, check_self = ffi.cast, type, tonumber, support.check_self
 local resize = native.bind('storage_resize', 'Storage')
 local view = native.bind('storage_view', 'Storage')
 local at_address = native.bind('storage_at_address', 'Storage')
@@ -125,6 +125,7 @@ local function define(element)
   local handle_type = kind.handle_type
 
   local function data_at(s, index)
+    check_self(s, metatable)
     local header = cast(handle_type, s)[0]
     if not (index >= 1 and index < tonumber(header.size) + 1) then
       raise('index %.14g out of bounds for a storage of size %d', index, storage.size(s))
@@ -152,8 +153,12 @@ local function define(element)
     return require('torch.display').storage(s)
   end
 
+  function metatable.__len__(s)
+    check_self(s, metatable)
+    return storage.size(s)
+  end
+
   metatable.__index = class.fast_index(metatable)
-  metatable.__len__ = storage.size
 end
 
 for _, element in ipairs(handles.ELEMENTS) do

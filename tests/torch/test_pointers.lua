@@ -48,3 +48,18 @@ check.own('NaNs with the bits of other Lua values are read as numbers', function
     check.equal(torch.Tester():eq(x, torch.zeros(1)), false)
   end
 end)
+
+check.own('metamethods refuse an object of another class', function()
+  local others = { 5, 'text', io.stdout, torch.ByteTensor(8), torch.ByteStorage(8) }
+  for _, name in ipairs({ 'torch.DoubleTensor', 'torch.DoubleStorage' }) do
+    local metatable = torch.getmetatable(name)
+    for _, other in ipairs(others) do
+      local complaint = ('expected a %s, got %s'):format(name, torch.type(other))
+      check.fails(complaint, metatable.__index__, other, 8)
+      check.fails(complaint, metatable.__newindex__, other, 8, 1)
+    end
+    check.fails('expected a ' .. name, metatable.__index, io.stdout, 1)
+  end
+  check.fails('got nil', torch.getmetatable('torch.DoubleTensor').__newindex, nil, 1, 1)
+  check.fails('got number', torch.getmetatable('torch.DoubleStorage').__len__, 5)
+end)
