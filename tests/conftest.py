@@ -28,7 +28,8 @@ class LuaFile(pytest.File):
         runtime.execute("package.path = ... .. ';' .. package.path", support)
         runtime.execute(self.config.getoption("--lua-setup"))
         self.check = runtime.require("check")
-        for name in self.check["load"](str(self.path)):
+        # Sorted, because tests declared in a `pairs` loop come in another order in each process.
+        for name in sorted(self.check["load"](str(self.path))):
             yield LuaCase.from_parent(self, name=name)
 
 
