@@ -58,7 +58,13 @@ class MappingCache {
       return data;
     }
     // Trading idle mappings for the new one keeps the peak near that of the live tensors.
-    trim(std::max(kKeptOnMiss, held_ - bytes));
+    // Missing a size that was traded away shows a loop that needs it, and earns the cache more room.
+    const auto traded = std::find(traded_.begin(), traded_.end(), bytes);
+    if (traded != traded_.end()) {
+      traded_.erase(traded);
+      kept_on_miss_ += bytes;
+    }
+    trim(std::max(kept_on_miss_, held_ - bytes));
     void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED) out_of_memory(bytes);
     if (bytes >= 4 * kMiB) madvise(data, bytes, MADV_HUGEPAGE);
@@ -73,7 +79,8 @@ class MappingCache {
   }
 
  private:
-  static constexpr int64_t kCapacity = 256 * kMiB, kKeptOnMiss = 8 * kMiB;
+  static constexpr int64_t kCapacity = 256 * kMiB;
+  static constexpr size_t kTradesRemembered = 64;
 
   struct Mapping {
     void* data;
@@ -84,12 +91,15 @@ class MappingCache {
     for (; held_ > limit; free_.pop_front()) {
       munmap(free_.front().data, free_.front().bytes);
       held_ -= free_.front().bytes;
+      traded_.push_back(free_.front().bytes);
+      if (traded_.size() > kTradesRemembered) traded_.pop_front();
     }
   }
 
   std::mutex lock_;
   std::deque<Mapping> free_;
-  int64_t held_ = 0;
+  std::deque<int64_t> traded_;  // the sizes last unmapped
+  int64_t held_ = 0, kept_on_miss_ = 8 * kMiB;
 };
 
 // Eight sizes per power of two, so that similar requests share mappings.

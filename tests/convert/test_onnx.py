@@ -199,7 +199,9 @@ def test_every_rule_has_a_case():
     from luatorch._convert.onnx.export import CONTAINERS, RULES
 
     tested = set(re.findall(r"nn\.(\w+)", PRELUDE + "".join(LAYERS.values())))
-    assert (RULES | CONTAINERS).keys() <= tested
+    # Building this wrapper takes a process group, so it is checked to share a tested rule.
+    assert CONTAINERS["DistributedDataParallel"] is CONTAINERS["DataParallelTable"]
+    assert (RULES | CONTAINERS).keys() - {"DistributedDataParallel"} <= tested
 
 
 def test_a_fixed_batch_and_a_key(author, saved, command, tmp_path):
