@@ -2,7 +2,7 @@
 local ffi = require('ffi')
 
 local BYTES = 2 ^ 30
-local path, step = ...
+local path, step = arg[1], arg[2]
 local steps = {}
 
 function steps.save()

@@ -82,4 +82,10 @@ function failure.rethrow(problem, place, module, method, input, gradOutput)
   error(raised, 0)
 end
 
+function failure.require_module(container, module)
+  if type(module) ~= 'table' and type(module) ~= 'userdata' or torch.isTensor(module) then
+    failure.expected(container, module, 'a module to add')
+  end
+end
+
 return failure

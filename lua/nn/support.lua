@@ -146,4 +146,10 @@ function support.gradients_like(module, input, count)
   return support.truncate(gradInput, count)
 end
 
+-- The method setNumInputDims: says how many dimensions one sample has.
+function support.set_sample_dims(layer, count)
+  layer.numInputDims = count
+  return layer
+end
+
 return support

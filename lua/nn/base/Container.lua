@@ -15,7 +15,8 @@ function Container:__init(...)
 end
 
 function Container:add(module)
-  table.insert(self.modules, module)
+  failure.require_module(self, module)
+  self.modules[#self.modules + 1] = module
   return self
 end
 

@@ -19,9 +19,7 @@ local function adopt_ends(self)
 end
 
 local function insert(self, module, index)
-  if type(module) ~= 'table' and type(module) ~= 'userdata' or torch.isTensor(module) then
-    failure.expected(self, module, 'a module to add')
-  end
+  failure.require_module(self, module)
   table.insert(self.modules, index, module)
   adopt_ends(self)
 end

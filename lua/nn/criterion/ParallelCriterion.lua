@@ -8,18 +8,15 @@ local ParallelCriterion, parent = torch.class('nn.ParallelCriterion', 'nn.Criter
 
 function ParallelCriterion:__init(repeatTarget)
   parent.__init(self)
-  self.criterions = {}
-  self.weights = {}
-  self.gradInput = {}
-  self.repeatTarget = repeatTarget
+  self.repeatTarget, self.criterions, self.weights, self.gradInput = repeatTarget, {}, {}, {}
 end
 
 function ParallelCriterion:add(criterion, weight)
   if not criterion then
     raise('no criterion provided')
   end
-  table.insert(self.criterions, criterion)
-  table.insert(self.weights, weight or 1)
+  local slot = #self.criterions + 1
+  self.criterions[slot], self.weights[slot] = criterion, weight or 1
   return self
 end
 

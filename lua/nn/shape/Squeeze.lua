@@ -8,14 +8,10 @@ local Squeeze, parent = torch.class('nn.Squeeze', 'nn.Module')
 
 function Squeeze:__init(dim, numInputDims)
   parent.__init(self)
-  self.dim = dim
-  self:setNumInputDims(numInputDims)
+  self.dim, self.numInputDims = dim, numInputDims
 end
 
-function Squeeze:setNumInputDims(numInputDims)
-  self.numInputDims = numInputDims
-  return self
-end
+Squeeze.setNumInputDims = support.set_sample_dims
 
 function Squeeze:updateOutput(input)
   support.require_tensor(self, input)

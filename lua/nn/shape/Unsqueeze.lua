@@ -13,10 +13,7 @@ function Unsqueeze:__init(pos, numInputDims)
   self:setNumInputDims(numInputDims)
 end
 
-function Unsqueeze:setNumInputDims(numInputDims)
-  self.numInputDims = numInputDims
-  return self
-end
+Unsqueeze.setNumInputDims = support.set_sample_dims
 
 function Unsqueeze:updateOutput(input)
   support.require_tensor(self, input)
