@@ -58,7 +58,8 @@ class MappingCache {
       return data;
     }
     // Trading idle mappings for the new one keeps the peak near that of the live tensors.
-    // Missing a size that was traded away shows a loop that needs it, and earns the cache more room.
+    // Missing a size that was traded away shows a loop that needs it, and earns the cache more
+    // room.
     const auto traded = std::find(traded_.begin(), traded_.end(), bytes);
     if (traded != traded_.end()) {
       traded_.erase(traded);

@@ -50,11 +50,11 @@ LT_INLINE V reduced_expm1(V x, Mask<V>& exponent) {
   const V n = shifted - F::rounder;
   exponent = (Mask<V>)shifted - (Mask<V>)broadcast(F::rounder);
   const V r = fma(n, broadcast(-F::ln2_low), fma(n, broadcast(-F::ln2_high), x));
-  const V tail = polynomial < 2,
-          F::single ? 7 : 13 > (r, [](auto k) {
-                            constexpr double inverse = 1 / factorial(decltype(k)::value);
-                            return inverse;
-                          });
+  constexpr int last = F::single ? 7 : 13;
+  const V tail = polynomial<2, last>(r, [](auto k) {
+    constexpr double inverse = 1 / factorial(decltype(k)::value);
+    return inverse;
+  });
   return fma(r * r, tail, r);
 }
 
@@ -100,8 +100,8 @@ LT_INLINE V log(V x) {
   const V n = (V)(exponent - (subnormal & 60) + (Mask<V>)broadcast(F::rounder)) - F::rounder;
   // log(1 + f) = 2 atanh(s), arranged so that the exact f carries most of the value.
   const V s = f / (f + T(2)), z = s * s, half_square = T(0.5) * f * f;
-  const V tail = z * polynomial < 1,
-          F::single ? 4 : 10 > (z, [](int k) { return 2.0 / (2 * k + 1); });
+  constexpr int last = F::single ? 4 : 10;
+  const V tail = z * polynomial<1, last>(z, [](int k) { return 2.0 / (2 * k + 1); });
   const V small = fma(s, half_square + tail, n * F::ln2_low) - half_square;
   const V result = fma(n, broadcast(F::ln2_high), small + f);
   const V outside = x == 0  ? broadcast(-Limits::infinity())

@@ -12,12 +12,13 @@ constexpr int kTileVectors = 2;
 constexpr int kTileRows = kRegisters == 32 ? 8 : 6;
 
 template <class T>
-constexpr int kTileWidth = kTileVectors* kLanes<T>;
+constexpr int kTileWidth = kTileVectors * kLanes<T>;
 
 inline int64_t parts_of(int64_t count, int64_t size) { return (count + size - 1) / size; }
 inline int64_t round_up(int64_t count, int64_t size) { return parts_of(count, size) * size; }
 
-// `count` elements rounded up to an odd number of cache lines, a pitch that uses all the cache's sets.
+// `count` elements rounded up to an odd number of cache lines, a pitch that uses all the cache's
+// sets.
 template <class T>
 int64_t odd_lines(int64_t count) {
   constexpr int64_t line = 64 / sizeof(T);
@@ -50,7 +51,10 @@ template <int Most, class Body>
 LT_INLINE void for_tile_rows(int64_t count, Body&& body) {
   for (int64_t first = 0; first < count;) {
     const int64_t left = count - first;
-    const int64_t rows = left > 2 * Most + 4 ? Most : left > 2 * Most ? (left + 2) / 3 : left > Most ? (left + 1) / 2 : left;
+    const int64_t rows = left > 2 * Most + 4 ? Most
+                         : left > 2 * Most   ? (left + 2) / 3
+                         : left > Most       ? (left + 1) / 2
+                                             : left;
     with_constant<Most>(rows, [&](auto constant) { body(first, constant); });
     first += rows;
   }

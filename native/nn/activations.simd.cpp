@@ -28,8 +28,7 @@ void forward(int64_t grain, const Tensor& input, Tensor& output, bool in_place, 
   with_float(input.type, [&](auto zero) {
     using T = decltype(zero);
     place_result(output, input, input, in_place);
-    simd::map<T>(
-        grain, [=](auto x) { return f(x, broadcast(T(constants))...); }, output, input);
+    simd::map<T>(grain, [=](auto x) { return f(x, broadcast(T(constants))...); }, output, input);
   });
 }
 

@@ -150,9 +150,8 @@ void BatchNormalization_backward(const Tensor& input, const Tensor& grad_output,
       const auto mean = strip.per_group([&](int g) { return statistics.mean(c + g); });
       std::array<Totals<T>, 2> sums{};
       if (train || grad_gain || grad_shift) {
-        sums = strip.template sums<2>([=](auto at) {
-          return std::array{at.load(dy), at.load(dy) * (at.load(x) - mean)};
-        });
+        sums = strip.template sums<2>(
+            [=](auto at) { return std::array{at.load(dy), at.load(dy) * (at.load(x) - mean)}; });
       }
       for (int g = 0; g < strip.group_count(); ++g) {
         if (grad_shift) grad_shift[c + g] += T(scale * sums[0][g]);

@@ -47,7 +47,7 @@ LT_LOSS(SmoothAbsolute, huber(simd::abs(x - t)),
         simd::min(constant<V>(1), simd::max(constant<V>(-1), x - t)));
 LT_LOSS(Divergence, t > 0 ? t * (simd::log(t) - x) : V{}, t > 0 ? -t : V{});
 LT_LOSS(Hinge, simd::max(constant<V>(margin) - x * t, V{}), x* t < constant<V>(margin) ? -t : V{});
-LT_LOSS(Logistic, simd::softplus(-x* t), -t* simd::sigmoid(-x* t));
+LT_LOSS(Logistic, simd::softplus(x * -t), simd::sigmoid(x * -t) * -t);
 LT_LOSS(CrossEntropy, (t - 1) * simd::log(nudged(1 - x)) - t * simd::log(nudged(x)),
         (x - t) / (nudged(1 - x) * nudged(x)));
 LT_LOSS(CrossEntropyOfScores, t* simd::softplus(-x) + (1 - t) * simd::softplus(x),

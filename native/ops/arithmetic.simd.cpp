@@ -10,7 +10,7 @@ namespace {
 LT_BINARY(Add, OnNumbers<>, a + b);
 LT_BINARY(Subtract, OnNumbers<>, a - b);
 LT_BINARY(SubtractFrom, OnNumbers<>, b - a);
-LT_BINARY(Multiply, OnNumbers<>, a* b);
+LT_BINARY(Multiply, OnNumbers<>, (a * b));
 LT_BINARY(Divide, OnNumbers<2>, quotient(a, b));
 // With a NaN on either side these give `b`, as Torch7's do.
 LT_BINARY(Larger, OnNumbers<>, a > b ? a : b);
@@ -75,8 +75,7 @@ void lerp(Tensor& out, const Tensor& x, const Tensor& y, double weight) {
   with_float(x.type, [&](auto zero) {
     using T = decltype(zero);
     prepare_result(out, x, y);
-    map<T, T, T>(
-        kGrain, [w = T(weight)](T a, T b) { return a + w * (b - a); }, out, x, y);
+    map<T, T, T>(kGrain, [w = T(weight)](T a, T b) { return a + w * (b - a); }, out, x, y);
   });
 }
 LT_KERNEL(lerp);

@@ -21,8 +21,7 @@ void compare(Tensor& out, const Tensor& x, const Tensor& y) {
     using T = decltype(zero);
     prepare_result(out, x, y);
     as_mask(out, x, [&](const Tensor& mask) {
-      map<uint8_t, T, T>(
-          kGrain, [](T a, T b) { return Relation()(a, b); }, mask, x, y);
+      map<uint8_t, T, T>(kGrain, [](T a, T b) { return Relation()(a, b); }, mask, x, y);
     });
   });
 }
@@ -33,8 +32,7 @@ void compare_scalar(Tensor& out, const Tensor& x, double value) {
     using T = decltype(zero);
     prepare_result(out, x);
     as_mask(out, x, [&](const Tensor& mask) {
-      map<uint8_t, T>(
-          kGrain, [b = convert<T>(value)](T a) { return Relation()(a, b); }, mask, x);
+      map<uint8_t, T>(kGrain, [b = convert<T>(value)](T a) { return Relation()(a, b); }, mask, x);
     });
   });
 }

@@ -36,8 +36,8 @@ void transpose_rows(T* to, int64_t to_pitch, const T* from, int64_t from_pitch, 
   for (int64_t left = 0; left < columns; left += line) {
     for (int64_t r = 0; r < rows; r += lanes) {
       for (int64_t c = left; c < std::min(columns, left + line); c += lanes) {
-        simd::transpose_block(to + r * to_pitch + c, to_pitch, from + c * from_pitch + r, from_pitch,
-                              columns - c, rows - r);
+        simd::transpose_block(to + r * to_pitch + c, to_pitch, from + c * from_pitch + r,
+                              from_pitch, columns - c, rows - r);
       }
     }
   }
@@ -76,9 +76,10 @@ bool copy_transposed(const Tensor& to, const Tensor& from) {
                      std::min(kBandRows, rows - top), columns);
     }
   };
-  parallel_for(planes * bands, grain_for(std::min(rows, kBandRows) * columns), [&](int64_t begin, int64_t end) {
-    width == 4 ? copy_bands(float{}, begin, end) : copy_bands(double{}, begin, end);
-  });
+  parallel_for(planes * bands, grain_for(std::min(rows, kBandRows) * columns),
+               [&](int64_t begin, int64_t end) {
+                 width == 4 ? copy_bands(float{}, begin, end) : copy_bands(double{}, begin, end);
+               });
   return true;
 }
 
@@ -89,8 +90,7 @@ void copy(const Tensor& to, const Tensor& from) {
       with_any(from.type, [&](auto b) {
         using To = decltype(a);
         using From = decltype(b);
-        map<To, From>(
-            kGrain, [](From value) { return convert<To>(value); }, to, from);
+        map<To, From>(kGrain, [](From value) { return convert<To>(value); }, to, from);
       });
     });
   }

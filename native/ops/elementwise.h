@@ -45,8 +45,7 @@ void unary(Tensor& out, const Tensor& x) {
   Op::dispatch(x.type, [&](auto zero) {
     using T = decltype(zero);
     prepare_result(out, x);
-    map<T, T>(
-        Op::grain, [](T a) { return Op::apply(a); }, out, x);
+    map<T, T>(Op::grain, [](T a) { return Op::apply(a); }, out, x);
   });
 }
 
@@ -55,8 +54,7 @@ void binary(Tensor& out, const Tensor& x, const Tensor& y) {
   Op::dispatch(x.type, [&](auto zero) {
     using T = decltype(zero);
     prepare_result(out, x, y);
-    map<T, T, T>(
-        Op::grain, [](T a, T b) { return Op::apply(a, b); }, out, x, y);
+    map<T, T, T>(Op::grain, [](T a, T b) { return Op::apply(a, b); }, out, x, y);
   });
 }
 
@@ -66,8 +64,7 @@ void with_scalar(Tensor& out, const Tensor& x, double value) {
   Op::dispatch(x.type, [&](auto zero) {
     using T = decltype(zero);
     prepare_result(out, x);
-    map<T, T>(
-        Op::grain, [b = convert<T>(value)](T a) { return Op::apply(a, b); }, out, x);
+    map<T, T>(Op::grain, [b = convert<T>(value)](T a) { return Op::apply(a, b); }, out, x);
   });
 }
 

@@ -14,11 +14,9 @@ void transcendental(Tensor& out, const Tensor& x) {
   with_float(x.type, [&](auto zero) {
     prepare_result(out, x);
     if constexpr (std::is_same_v<decltype(zero), float>) {
-      simd::map<float>(
-          kGrain / 4, [](auto v) { return Op::vector(v); }, out, x);
+      simd::map<float>(kGrain / 4, [](auto v) { return Op::vector(v); }, out, x);
     } else {
-      map<double, double>(
-          kGrain / 32, [](double a) { return Op::scalar(a); }, out, x);
+      map<double, double>(kGrain / 32, [](double a) { return Op::scalar(a); }, out, x);
     }
   });
 }
@@ -42,8 +40,8 @@ LT_UNARY(Floor, OnFloats<>, std::floor(a));
 LT_UNARY(Ceiling, OnFloats<>, std::ceil(a));
 LT_UNARY(Truncate, OnFloats<>, std::trunc(a));
 LT_UNARY(Fraction, OnFloats<>, a - std::trunc(a));
-LT_UNARY(Square, OnFloats<>, a* a);
-LT_UNARY(Cube, OnFloats<>, a* a* a);
+LT_UNARY(Square, OnFloats<>, (a * a));
+LT_UNARY(Cube, OnFloats<>, a * a * a);
 LT_UNARY(InverseSquare, OnFloats<2>, 1 / (a * a));
 LT_BINARY(Power, OnFloats<64>, std::pow(a, b));
 

@@ -135,8 +135,8 @@ void multiply_by_rows(const Product<T>& p, int64_t top, int64_t bottom, int64_t 
     T* c = p.c.at(i, 0);
     if (p.b.column_step != 1) {
       for (int64_t j = left; j < right; ++j) {
-        const T total = sum_run<T>(
-            depth, [](auto x, auto y) { return x * y; }, p.a.at(i, 0), p.b.at(0, j));
+        const T total =
+            sum_run<T>(depth, [](auto x, auto y) { return x * y; }, p.a.at(i, 0), p.b.at(0, j));
         c[j] = p.alpha * total + (p.beta == 0 ? 0 : p.beta * c[j]);
       }
       continue;

@@ -77,8 +77,7 @@ void mean(Tensor& out, const Tensor& x, int64_t d) {
   with_float(x.type, [&, length = x.size[d]](auto zero) {
     using T = decltype(zero);
     sum(out, x, d);
-    map<T, T>(
-        kGrain, [n = T(length)](T total) { return total / n; }, out, out);
+    map<T, T>(kGrain, [n = T(length)](T total) { return total / n; }, out, out);
   });
 }
 LT_KERNEL(mean);

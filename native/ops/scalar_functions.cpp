@@ -67,7 +67,7 @@ LT_BINARY(Fmod, OnNumbers<16>, truncated_remainder(a, b));
 LT_BINARY(Remainder, OnNumbers<16>, floored_remainder(a, b));
 LT_BINARY(ShiftLeft, OnNumbers<4>, shift<true>(a, b));
 LT_BINARY(ShiftRight, OnNumbers<4>, shift<false>(a, b));
-LT_BINARY(And, OnIntegers, a& b);
+LT_BINARY(And, OnIntegers, (a & b));
 LT_BINARY(Or, OnIntegers, a | b);
 LT_BINARY(Xor, OnIntegers, a ^ b);
 

@@ -26,8 +26,7 @@ LT_UNARY(LibraryErf, OnFloats<32>, std::erf(a));
 void erf(Tensor& out, const Tensor& x) {
   if (x.type != LT_FLOAT) return unary<LibraryErf>(out, x);
   prepare_result(out, x);
-  simd::map<float>(
-      kGrain / 8, [](auto v) { return vector_erf(v); }, out, x);
+  simd::map<float>(kGrain / 8, [](auto v) { return vector_erf(v); }, out, x);
 }
 LT_KERNEL(erf);
 

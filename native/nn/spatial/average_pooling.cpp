@@ -7,7 +7,7 @@ namespace {
 
 // Calls `body(z, y, taps)` for each output row of a plane, with `sums` zeroed.
 template <class T, class Body>
-void for_each_output_row(const Regions& regions, std::vector<T>& sums, int64_t Span::*counted,
+void for_each_output_row(const Regions& regions, std::vector<T>& sums, int64_t Span::* counted,
                          const Body& body) {
   for (const Span& z : regions.axes[0].spans) {
     for (const Span& y : regions.axes[1].spans) {
