@@ -1,5 +1,4 @@
 -- Reading and writing image files, on disk and in memory.
-local ffi = require('ffi')
 local arguments = require('image.arguments')
 local host = require('luatorch.host')
 local native = require('luatorch.native')
@@ -56,8 +55,7 @@ end
 
 local function string_of(bytes)
   local dense = bytes:contiguous()
-  -- The second use of `dense` keeps it alive while its memory is read.
-  return ffi.string(dense:data(), dense:nElement()), dense
+  return torch.ByteStorage(dense:storage(), dense:storageOffset(), dense:nElement()):string()
 end
 
 -- The same as image.load, for a ByteTensor that holds the contents of a file.
@@ -65,7 +63,7 @@ function image.decompress(tensor, depth, tensortype)
   if torch.type(tensor) ~= 'torch.ByteTensor' or tensor:dim() == 0 then
     arguments.refuse('decompress', 'a ByteTensor with the contents of a file', tensor)
   end
-  return decoded('decompress', codecs().decompress, (string_of(tensor)), depth, tensortype)
+  return decoded('decompress', codecs().decompress, string_of(tensor), depth, tensortype)
 end
 
 local function size_of(filename)
@@ -95,9 +93,7 @@ local function encoded(name, format, picture, quality)
 end
 
 local function tensor_of(contents)
-  local bytes = torch.ByteTensor(#contents)
-  ffi.copy(bytes:data(), contents, #contents)
-  return bytes
+  return torch.ByteTensor(torch.ByteStorage():string(contents))
 end
 
 -- The contents of a JPEG file of the image, as a ByteTensor. `quality` is from 1 to 100 (75).

@@ -136,6 +136,19 @@ function support.sizes(...)
   return pack_integers(...) and end_at_zero(list) and list
 end
 
+-- A wrapper makes its results, which may collect, between packing tensors and reading
+-- `packed.tensors`. Their list is kept until then, and afterwards only as long as the addresses are.
+local NO_TENSORS = ffi.new('int64_t[1]')
+local pending, list_behind = NO_TENSORS, setmetatable({}, { __mode = 'k' })
+
+setmetatable(packed, {
+  __index = function()
+    local addresses = pending
+    pending = NO_TENSORS
+    return addresses
+  end,
+})
+
 -- Packs a non-empty list of tensors of one class.
 function support.tensors(tensors, metatable)
   local count = type(tensors) == 'table' and #tensors or 0
@@ -149,8 +162,7 @@ function support.tensors(tensors, metatable)
     end
     addresses[i] = ffi.cast('intptr_t', tensor_header(tensors[i]))
   end
-  -- The list is kept, so that no tensor is collected between here and the kernel.
-  packed.tensors, packed.anchor = addresses, tensors
+  pending, list_behind[addresses] = addresses, tensors
   return addresses
 end
 

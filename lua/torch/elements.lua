@@ -1,33 +1,53 @@
 -- Reads and writes one element through a typed FFI pointer.
+local ffi = require('ffi')
 local floats = require('luatorch.floats')
 local native = require('luatorch.native')
 
-local tonumber = tonumber
+local fill, tonumber, type = ffi.fill, tonumber, type
+local half_to_number = native.bind('half_to_number')
+local number_to_half, half = native.kernel('number_to_half'), ffi.new('int[1]')
 
-local plain = {}
+local INT_MIN = -2 ^ 31
 
-function plain.read(data, at)
+local function read_integer(data, at)
   return tonumber(data[at])
 end
 
-function plain.write(data, at, value)
-  data[at] = value
-end
-
-local half = {}
-local half_to_number, number_to_half = native.bind('half_to_number'), native.bind('number_to_half')
-
-function half.read(data, at)
+local function read_half(data, at)
   return half_to_number(data[at].x)
 end
 
-function half.write(data, at, value)
-  data[at].x = number_to_half(value)
+local function write_plain(data, at, value)
+  data[at] = value
 end
 
-local READERS = { Half = half.read, Float = floats.read_float, Double = floats.read_double }
+-- The FFI wraps a number that no int can hold. Torch7 and the kernels make it the smallest int.
+local function write_narrow(data, at, value)
+  local fits = type(value) ~= 'number' or value > INT_MIN - 1 and value < -INT_MIN
+  data[at] = fits and value or INT_MIN
+end
+
+-- The kernel cannot fail. Its status is ignored, as a collection here could free `data`.
+local function write_half(data, at, value)
+  number_to_half(value, half)
+  data[at].x = half[0]
+end
+
+local READERS = { Half = read_half, Float = floats.read_float, Double = floats.read_double }
+local WRITERS = { Half = write_half, Long = write_plain, Float = write_plain, Double = write_plain }
+
+-- Compiled code assumes that no other thread changes memory, and that pointers to different types
+-- never meet, so it reuses what it has loaded. It carries no load or store across an ffi.fill.
+local fence = ffi.new('char[1]')
 
 -- Returns read(data, at) and write(data, at, value) for an element type.
 return function(element)
-  return READERS[element.name] or plain.read, element.name == 'Half' and half.write or plain.write
+  local read, write = READERS[element.name] or read_integer, WRITERS[element.name] or write_narrow
+  return function(data, at)
+    fill(fence, 1)
+    return read(data, at)
+  end, function(data, at, value)
+    write(data, at, value)
+    fill(fence, 1)
+  end
 end

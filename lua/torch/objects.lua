@@ -2,10 +2,12 @@
 local ffi = require('ffi')
 local class = require('torch.class')
 local handles = require('luatorch.handles')
+local sharing = require('luatorch.sharing')
 local support = require('luatorch.support')
 local raise = require('luatorch.errors').raise
 
 local metatables, metatable_of = class.metatables, debug.getmetatable
+local free = require('luatorch.native').bind('user_free')
 
 -- torch.class(name [, parentName] [, module])
 -- Defines a class, and returns it and its parent. The constructor, which calls `__init`, goes into
@@ -99,17 +101,15 @@ end
 -- The tensor, storage or generator of the class `name` at an address. It takes over one `retain`,
 -- as when an object is handed from one thread to another.
 function torch.pushudata(pointer, name)
-  local object = handles.adopt(handles.address_of(pointer))
-  if metatables[name] and rawget(metatables[name], '__cpuName') == class.typename(object) then
-    debug.setmetatable(object, metatables[name]) -- a Cuda type is no part of the native object
-  elseif class.typename(object) ~= name then
+  local object = sharing.with_type(handles.adopt(handles.address_of(pointer)), name)
+  if class.typename(object) ~= name then
     raise(
       'pushudata: expected the address of a %s, got that of a %s',
       tostring(name),
       class.type(object)
     )
   end
-  require('luatorch.native').bind('user_free')(object)
+  free(object)
   return object
 end
 

@@ -40,6 +40,20 @@ check.test('init functions run in order in every worker, and jobs may name their
   pool:terminate()
 end)
 
+check.test("a compiled loop sees a worker's write to a shared tensor", function()
+  local pool, flag = pool_of(1, 'threads.sharedserialize'), torch.zeros(1)
+  pool:addjob(function()
+    require('sys').sleep(0.05)
+    flag[1] = 1
+  end)
+  local turns = 0
+  while flag[1] == 0 and turns < 1e10 do
+    turns = turns + 1
+  end
+  pool:terminate()
+  check.equal(turns < 1e10, true)
+end)
+
 check.test('upvalues are copied, and a pool outlives the errors of its jobs', function()
   local pool, x, text = pool_of(1), torch.zeros(2), 'a\0\255'
   check.equal(

@@ -1,4 +1,5 @@
--- What LuaJIT's FFI leaves to its user: keeping memory alive, and NaNs that look like Lua values.
+-- What LuaJIT's FFI leaves to its user: keeping memory alive, NaNs that look like Lua values, and
+-- loads that compiled code reuses.
 local check = require('check')
 local ffi = require('ffi')
 require('nn')
@@ -47,6 +48,79 @@ check.own('NaNs with the bits of other Lua values are read as numbers', function
     check.equal(tostring(x):match('nan'), 'nan')
     check.equal(torch.Tester():eq(x, torch.zeros(1)), false)
   end
+end)
+
+check.own('a NaN with a payload stays a number under negation and arithmetic', function()
+  -- The first is the NaN that GPUs make.
+  for _, word in ipairs({ 0x7fffffff, 0x7ffa0000, 0xfff7ffff, 0xffbfffff, 0x7ff00001 }) do
+    for _, x in ipairs({ torch.FloatTensor(1), torch.DoubleTensor(1) }) do
+      ffi.cast('uint32_t *', x:data())[x:elementSize() / 4 - 1] = word
+      for _, value in ipairs({ x[1], x:max(), x:sum(), x:totable()[1] }) do
+        check.equal(
+          { type(-value), type(value + 1), type(-(value + 1)) },
+          { 'number', 'number', 'number' }
+        )
+      end
+    end
+  end
+end)
+
+check.test('a compiled loop sees a NaN replaced through another view', function()
+  local x = torch.Tensor(1000):fill(0 / 0)
+  local view, total = x:view(1000), 0
+  for i = 1, 1000 do
+    if x[i] ~= x[i] then
+      view[i] = 1
+    end
+    total = total + x[i]
+  end
+  check.equal(total, 1000)
+end)
+
+check.test('a compiled loop sees a write through a storage of another type', function()
+  local words = torch.IntStorage(1)
+  local bytes = torch.ByteStorage(4, tonumber(ffi.cast('intptr_t', words:data())))
+  local total = 0
+  for i = 1, 1000 do
+    words[1] = i
+    total = total + bytes[1] + 256 * bytes[2]
+  end
+  check.equal({ total, words[1] }, { 500500, 1000 })
+end)
+
+check.test('a number beyond an int is stored as `fill` stores it', function()
+  for _, name in ipairs({ 'Byte', 'Char', 'Short', 'Int' }) do
+    local x = torch[name .. 'Tensor'](2)
+    for _, value in ipairs({ 2 ^ 31 - 1, 2 ^ 31 + 5, -2 ^ 31 - 5, 2 ^ 32 + 7, 1 / 0, 0 / 0 }) do
+      x:fill(value)[2] = value
+      check.equal({ x[2], x.new({ value })[1] }, { x[1], x[1] })
+    end
+  end
+end)
+
+check.test('cat lets go of its list', function()
+  local lists = { { torch.zeros(3), torch.zeros(3) } }
+  local seen = setmetatable({ lists[1][1] }, { __mode = 'v' })
+  check.equal(torch.cat(lists[1], 1):size(1), 6)
+  lists[1] = nil
+  collect()
+  check.equal(seen[1], nil)
+end)
+
+check.test("the storage of deserialize's file outlives the string", function()
+  local classes = {}
+  local Keeper = torch.class('PointerTestKeeper', classes)
+  function Keeper.write() end
+  function Keeper:read(file)
+    self.bytes = file:storage()
+  end
+  local text = torch.serialize({ classes.PointerTestKeeper(), ('x'):rep(5e6) })
+  local kept = torch.deserialize(text)[1].bytes
+  kept[4e6] = 0
+  check.equal(text:byte(4e6), ('x'):byte())
+  text = nil -- luacheck: ignore 311
+  collect()
+  check.equal(kept[3e6], ('x'):byte())
 end)
 
 check.own('metamethods refuse an object of another class', function()

@@ -108,5 +108,7 @@ local MemoryFile = define(
 MemoryFile.longSize = long_size
 
 function MemoryFile:storage()
-  return state_of(self).storage or raise('attempt to use a closed file')
+  local state = state_of(self)
+  state.storage = state.storage or state.text and torch.CharStorage():string(state.text)
+  return state.storage or raise('attempt to use a closed file')
 end

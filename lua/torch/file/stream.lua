@@ -60,7 +60,7 @@ end
 -- Closes a file. Unless `keep` is true, nothing is raised and a replacement is given up.
 function streams.finish(file, keep)
   local state = streams.state_of(file)
-  state.open, state.reader, state.writer, state.storage = false, nil, nil, nil
+  state.open, state.reader, state.writer, state.storage, state.text = false, nil, nil, nil, nil
   streams.close(state.stream, keep)
 end
 
@@ -106,6 +106,14 @@ function streams.open_memory(storage, mode, terminated)
   open_memory(stream, storage, terminated)
   local file = new_file('torch.MemoryFile', stream, mode)
   states[file].storage = storage
+  return file
+end
+
+-- A file that reads a string where it lies. The storage over those bytes is never handed out, as it
+-- could outlive the string, or change it.
+function streams.open_text(text)
+  local file = streams.open_memory(torch.CharStorage(#text, ffi.cast('void *', text)), 'r', false)
+  states[file].text, states[file].storage = text, nil
   return file
 end
 

@@ -1,8 +1,6 @@
 -- torch.save and torch.load, and their twins for strings and storages.
-local ffi = require('ffi')
 local class = require('torch.class')
 local errors = require('luatorch.errors')
-local handles = require('luatorch.handles')
 local loading = require('torch.t7.loading')
 local streams = require('torch.file.stream')
 require('torch.file')
@@ -85,6 +83,6 @@ function torch.deserialize(text, format)
   if type(text) ~= 'string' then
     errors.raise('deserialize: expected a string, got %s', class.type(text))
   end
-  local borrowed = torch.CharStorage(#text, ffi.cast('void *', text))
-  return handles.keeping(text, torch.deserializeFromStorage(borrowed, format))
+  local options = loading.options(format)
+  return (loading.read(streams.open_text(text), options))
 end

@@ -1,5 +1,6 @@
 -- Deep comparison for torch.Tester. Each function returns whether its two values are equal within
 -- a tolerance, and a sentence that says so, or says where they differ.
+local keeping = require('luatorch.handles').keeping
 local read_double = require('luatorch.floats').read_double
 
 local compare = {}
@@ -28,8 +29,7 @@ local function largest_difference(a, b)
       end
       largest = math.max(largest, difference)
     end
-    -- Holds the tensors until their memory has been read.
-    assert(x:nElement() == y:nElement())
+    return keeping(x and y, largest)
   end
   return largest
 end
