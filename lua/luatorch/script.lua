@@ -25,7 +25,7 @@ function script.execute(code, name, ...)
 end
 
 function script.set_arguments(name, arguments)
-  rawset(_G, 'arg', { [0] = name, unpack(arguments) })
+  rawset(_G, 'arg', table.move(arguments, 1, #arguments, 1, { [0] = name }))
 end
 
 -- With no path, the script is the standard input.

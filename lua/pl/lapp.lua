@@ -172,7 +172,8 @@ local function fill_defaults(results, parameters)
 end
 
 function lapp.process_options_string(text, words)
-  usage, words = text, { unpack(words or _G.arg or {}) }
+  words = words or _G.arg or {}
+  usage, words = text, table.move(words, 1, #words, 1, {})
   local grammar, results = { flags = {}, named = {}, positional = {} }, {}
   for line in text:gmatch('[^\r\n]+') do
     read_line(line, grammar)

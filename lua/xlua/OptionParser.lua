@@ -65,7 +65,8 @@ function Parser:parse(values)
       values[destination(option)] = option.default
     end
   end
-  local words, others = { unpack(_G.arg or {}) }, {}
+  local given = _G.arg or {}
+  local words, others = table.move(given, 1, #given, 1, {}), {}
   while words[1] do
     local word = table.remove(words, 1)
     local flag, value = word:match('^(%-%-[^=]+)=(.*)$')

@@ -53,6 +53,14 @@ def test_steps_run_in_order_before_the_script(th, script):
     assert (result.stdout, result.returncode) == ("el-lr|a b|0repl.py", 0)
 
 
+def test_more_arguments_than_lua_can_unpack(th, script):
+    code = """
+        io.write(#arg, ' ', #lapp('<files...> (string)').files, ' ')
+        io.write(#select(2, xlua.OptionParser():parse()))
+    """
+    assert th(script(code), *range(9000)).stdout == "9000 9000 9000"
+
+
 def test_a_dash_runs_the_standard_input_as_one_chunk(th):
     assert th("-", "x", input="local a = arg[1]\nio.write(a)").stdout == "x"
 
