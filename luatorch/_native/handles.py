@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from luatorch._native.arguments import Borrowed, pointer
 from luatorch._native.elements import ALL, BYTE, ElementType, element_of
 from luatorch._native.library import kernels
 
@@ -41,7 +42,7 @@ class _Pinned:
     _release = staticmethod(kernels.block_release)
 
     def __init__(self, storage: int, first: int, dtype: np.dtype[Any], **layout: Any) -> None:
-        self._block = kernels.storage_pin(storage)
+        self._block = kernels.storage_pin(Borrowed(storage))
         self.__array_interface__ = {"version": 3, "typestr": dtype.str, "data": (first, False)}
         self.__array_interface__.update(layout)
 
@@ -62,7 +63,7 @@ class Handle:
     # Held by the class, which outlives the module's globals when Python exits.
     _release = staticmethod(kernels.release_object)
     _address: int
-    _as_parameter_: ctypes.c_void_p
+    _as_parameter_: Any
     _header: Any
 
     @classmethod
@@ -70,7 +71,7 @@ class Handle:
         """Takes over a reference."""
         handle = object.__new__(cls)
         handle._address = address
-        handle._as_parameter_ = ctypes.c_void_p(address)
+        handle._as_parameter_ = pointer(address)
         handle._header = cls._HEADER.from_address(address)
         return handle
 
@@ -84,7 +85,11 @@ class Handle:
         return cls._own(kernels.object_new(cls._TAG, element.code))
 
     def __del__(self) -> None:
-        if address := getattr(self, "_address", None):
+        try:
+            address = self._address
+        except AttributeError:  # it was never filled
+            return
+        if address:
             self._release(address)
 
     @property

@@ -2,13 +2,40 @@
 
 import ctypes
 import functools
-import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from luatorch._files import native_library
+from luatorch._native import arguments
 
 _FAILED = 1
+_RESULT_TYPES: dict[str, Any] = {
+    "d": ctypes.c_double,
+    "l": ctypes.c_int64,
+    "i": ctypes.c_int,
+    "b": ctypes.c_bool,
+    "s": ctypes.c_char_p,
+    "p": ctypes.c_void_p,
+}
+# These touch only headers, and keep the GIL: beside a busy thread, getting it back takes 5 ms.
+_BRIEF = frozenset(
+    (
+        *("object_new", "new_alias", "new_sized", "new_view", "retain_object", "release_object"),
+        *("first_element", "is_contiguous", "storage_pin", "block_release"),
+    )
+)
+# Like Lua's wrappers, a kernel's is straight-line code: a loop would take longer than the call.
+_WRAPPER = """
+def wrapper({names}):
+    result = {new_result}
+    try:
+        status = entry({converted})
+    except FAILURES:
+        raise refusal(name, codes, [{names}]) from None
+    if status == {failed}:
+        raise failure()
+    return {returned}
+"""
 
 
 class KernelError(RuntimeError):
@@ -23,38 +50,6 @@ class _Record(ctypes.Structure):
         ("entry", ctypes.c_void_p),
     )
 
-
-@functools.lru_cache(maxsize=4096)
-def _packed(*numbers: int) -> bytes:
-    return struct.pack(f"{len(numbers) + 1}q", len(numbers), *numbers)
-
-
-class _Integers(ctypes.c_void_p):
-    """A sequence of integers, passed as its length and then its values."""
-
-    @staticmethod
-    def from_param(values: Sequence[int]) -> Any:
-        return _packed(*values)
-
-
-class _Tensors(ctypes.c_void_p):
-    """The same for the addresses of tensors, which are not worth caching."""
-
-    @staticmethod
-    def from_param(tensors: Sequence[Any]) -> Any:
-        return _packed.__wrapped__(*[tensor._address for tensor in tensors])
-
-
-_C_TYPES: dict[str, Any] = {
-    **dict.fromkeys("TOSQGp", ctypes.c_void_p),
-    "Z": _Integers,
-    "L": _Tensors,
-    "d": ctypes.c_double,
-    "l": ctypes.c_int64,
-    "i": ctypes.c_int,
-    "b": ctypes.c_bool,
-    "s": ctypes.c_char_p,
-}
 
 LIBRARY_PATH = native_library()
 _library = ctypes.CDLL(LIBRARY_PATH)
@@ -81,25 +76,32 @@ def _failure() -> KernelError:
 
 
 def _bind(name: str) -> Callable[..., Any]:
-    parameters, result = signature(name)
-    types = [_C_TYPES[code] for code in parameters] + [ctypes.c_void_p] * len(result)
-    entry = ctypes.CFUNCTYPE(ctypes.c_int, *types)(_record(name).entry)
-
-    def procedure(*arguments: Any) -> None:
-        if entry(*arguments) == _FAILED:
-            raise _failure()
-
-    def function(*arguments: Any) -> Any:
-        value = _C_TYPES[result]()
-        if entry(*arguments, ctypes.byref(value)) == _FAILED:
-            raise _failure()
-        return value.value
-
-    return function if result else procedure
+    codes, result = signature(name)
+    names = [f"a{position}" for position in range(len(codes))]
+    source = _WRAPPER.format(
+        names=", ".join(names),
+        new_result="Result()" if result else "None",
+        converted=", ".join([*map(arguments.conversion, codes, names), *["result"] * len(result)]),
+        failed=_FAILED,
+        returned="result[0]" if result else "None",
+    )
+    prototype = ctypes.PYFUNCTYPE if name in _BRIEF else ctypes.CFUNCTYPE
+    scope: dict[str, Any] = arguments.HELPERS | {
+        "FAILURES": arguments.FAILURES,
+        "Result": _RESULT_TYPES[result] * 1 if result else None,
+        "codes": codes,
+        "entry": prototype(ctypes.c_int)(_record(name).entry),
+        "failure": _failure,
+        "name": name,
+        "refusal": arguments.refusal,
+    }
+    exec(compile(source, f"<kernel {name}>", "exec"), scope)
+    wrapper: Callable[..., Any] = scope["wrapper"]
+    return wrapper
 
 
 class _Kernels:
-    """`kernels.fill(x, 1)` calls the kernel of that name, with the GIL released."""
+    """`kernels.fill(x, 1)` calls the kernel of that name. Other threads run meanwhile."""
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix

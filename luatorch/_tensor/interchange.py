@@ -106,7 +106,7 @@ def __deepcopy__(x: Tensor, memo: dict[Any, Any]) -> Any:
         if key not in memo:
             memo[key] = storage, Tensor._wrap(storage.numpy()).clone()
         whole = memo[key][1]
-        kernels.set_storage(result, whole._header.storage, x.storage_offset(), x._sizes, x._strides)
+        kernels.set_storage(result, whole._storage, x.storage_offset(), x._sizes, x._strides)
         result._counter = whole._shared_counter()
     result.requires_grad_(x.requires_grad)
     result._grad = copy.deepcopy(x._grad, memo)
