@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from luatorch._lua.objects import LuaObject
+from luatorch._native import dlpack
 from luatorch._native.handles import GeneratorHandle, Handle, StorageHandle, TensorHandle
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ TENSOR, STORAGE, GENERATOR, NATIVE = b"TSGn"
 FUNCTION, INSTANCE, TABLE, LIST_CONTENTS, DICT_CONTENTS = b"fit[{"
 
 _LARGEST_EXACT = 2**53
+# LuaJIT's limit. lupa pushes strings unprotected, so a longer one would end the process.
+_LONGEST_STRING = 0x7FFFFF00 - 1
 
 
 def as_bytes(text: str | bytes) -> bytes:
@@ -53,9 +56,18 @@ def _exact_number(value: int) -> float:
     return float(value)
 
 
+def _fitting_string(text: bytes) -> bytes:
+    if len(text) > _LONGEST_STRING:
+        raise OverflowError(
+            f"a Lua string holds less than 2 GiB, but this has {len(text)} bytes: "
+            "pass it as an array of uint8"
+        )
+    return text
+
+
 def _array_of(producer: Any) -> Any:
     try:
-        return np.from_dlpack(producer)
+        return dlpack.array_of(producer)
     except (BufferError, RuntimeError) as error:
         raise TypeError(f"Lua cannot share this {type(producer).__name__}: {error}") from None
 
@@ -174,10 +186,10 @@ class Message:
         self._add_all(contents)
 
     def _entry(self, value: Any) -> tuple[int, Any]:
-        if value is None or type(value) in (bool, float, bytes):
+        if value is None or type(value) in (bool, float):
             return PLAIN, value
-        if type(value) is str:
-            return PLAIN, as_bytes(value)
+        if type(value) in (str, bytes):
+            return PLAIN, _fitting_string(as_bytes(value))
         if type(value) is int:
             return PLAIN, _exact_number(value)
         self._kept.append(value)

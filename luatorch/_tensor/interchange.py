@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from luatorch._autograd.variable import Differentiable
+from luatorch._native import dlpack
+from luatorch._native.handles import can_share
 from luatorch._native.library import kernels
 from luatorch._tensor.devices import require_cpu
 from luatorch._tensor.export import function, method
-from luatorch._tensor.factories import from_numpy
 from luatorch._tensor.tensor import Tensor
 
 _OWN_STATE = frozenset(("dtype", "_scalar", *vars(Differentiable)))
@@ -31,29 +32,37 @@ def __array_wrap__(x: Tensor, array: NDArray[Any], *context: Any) -> Tensor:
 
 
 @method()
-def __dlpack__(x: Tensor, **options: Any) -> Any:
+def __dlpack__(
+    x: Tensor,
+    *,
+    stream: int | None = None,
+    max_version: Any = None,
+    dl_device: Any = None,
+    copy: bool | None = None,
+) -> Any:
     if x.requires_grad:
         raise BufferError("Can't export tensors that require gradient, use tensor.detach()")
-    return x._array().__dlpack__(**options)
+    if stream not in (None, -1):
+        raise RuntimeError(f"a tensor on the CPU has no streams, but got stream={stream}")
+    return dlpack.capsule_of(x._array(), max_version, dl_device, copy)
 
 
 @method()
 def __dlpack_device__(x: Tensor) -> tuple[int, int]:
-    return 1, 0  # the first CPU
+    return dlpack.CPU
 
 
 @function()
 def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None) -> Tensor:
-    """A tensor over the memory of any object that has `__dlpack__`.
+    """A tensor over the memory of a capsule, or of any object that has `__dlpack__`.
 
     Memory that is read-only, misaligned or in reverse order is copied, unless `copy` is False.
     """
     require_cpu(device)
-    array = np.from_dlpack(ext_tensor)
-    can_share = array.flags.writeable and array.flags.aligned and min(array.strides, default=0) >= 0
-    if copy is False and not can_share:
+    array = dlpack.array_of(ext_tensor)
+    if copy is False and array.size and not can_share(array):
         raise BufferError("from_dlpack must copy memory that is read-only, misaligned or reversed")
-    return from_numpy(array if can_share and not copy else array.copy())
+    return Tensor._wrap(array.copy() if copy else array)
 
 
 def _attributes(x: Tensor) -> dict[str, Any]:

@@ -189,6 +189,11 @@ def test_unshareable_arrays_are_copied(lua, kind):
     assert array.tolist() == [1, 2, 3]
 
 
+def test_a_string_too_long_for_lua_is_refused(lua):
+    with pytest.raises(OverflowError, match="less than 2 GiB"):
+        lua.eval("...", bytes(2**31))  # pages that are never touched
+
+
 def test_dlpack_producers_are_shared(lua):
     class Producer:
         def __init__(self, array):

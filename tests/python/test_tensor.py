@@ -53,6 +53,32 @@ def test_interchange_copies_only_as_asked():
         torch.ones(2).__array__(np.float64, copy=False)
 
 
+def test_dlpack_shares_with_an_older_producer_and_a_capsule(lua):
+    array = np.zeros((2, 3))
+
+    class Older:
+        def __dlpack__(self, stream=None):
+            return array[1:, ::2].__dlpack__()
+
+    torch.from_dlpack(Older()).add_(1)
+    lua.execute("(...):add(2)", Older())
+    torch.from_dlpack(torch.from_numpy(array).__dlpack__(stream=-1), copy=False).add_(4)
+    torch.from_dlpack(torch.from_numpy(array).__dlpack__(copy=True, dl_device=(1, 0))).add_(8)
+    assert array.tolist() == [[4, 4, 4], [7, 4, 7]]
+    with pytest.raises(TypeError, match="list is no DLPack capsule"):
+        torch.from_dlpack([1])
+    with pytest.raises(BufferError, match="CPU only"):
+        torch.ones(1).__dlpack__(dl_device=(2, 0))
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="it has no such flag")
+def test_dlpack_honours_the_read_only_flag():
+    array = np.zeros(2)
+    array.flags.writeable = False
+    assert torch.from_dlpack(array.__dlpack__(max_version=(1, 0))).add_(1).tolist() == [1, 1]
+    assert array.tolist() == [0, 0]
+
+
 def test_dlpack_crosses_to_pytorch_and_back(pytorch):
     x = torch.zeros(2)
     pytorch.from_dlpack(x).add_(1)
