@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 import time
 from typing import Any
 
@@ -36,6 +37,10 @@ def _load_mpi() -> Any:
         raise ImportError(
             f"distributed training needs MPI ({error}): pip install 'luatorch[mpi]'"
         ) from error
+    if MPI.Is_finalized():
+        raise DistError("init_process_group() was called after MPI.Finalize()")
+    if not MPI.Is_initialized():
+        MPI.Init_thread()
     return MPI
 
 
@@ -43,11 +48,14 @@ class Group:
     """All ranks of the job. Alone, it never touches MPI, and `comm` is None."""
 
     def __init__(self) -> None:
+        # If the program has imported it already, mpi4py will finalise MPI, however the rank ends.
+        self._finalises_itself = "mpi4py.MPI" in sys.modules
         self.mpi = _load_mpi()
         self.comm: Any = self.mpi.COMM_WORLD.Dup() if self.mpi else None
         self.rank: int = self.comm.rank if self.comm else 0
         self.size: int = self.comm.size if self.comm else 1
         self._process = os.getpid()
+        self._unfinished: list[Any] = []
         started = launch.ranks_started()
         if self.size == 1 and started > 1:
             raise DistError(
@@ -71,6 +79,8 @@ class Group:
     def _exchange(self, call: str) -> list[str]:
         own, calls = np.array([call], f"S{_LONGEST_CALL}"), np.empty(self.size, f"S{_LONGEST_CALL}")
         request = self.comm.Iallgather(own.view(np.uint8), calls.view(np.uint8))
+        # MPI may write to the buffers until the request ends, even if Ctrl-C has ended this wait.
+        self._unfinished.append(request)
         # MPI's own wait would hold a core that another rank needs, and ignore Ctrl-C.
         eager_until = time.monotonic() + _EAGER
         while not request.Test():
@@ -78,6 +88,7 @@ class Group:
                 os.sched_yield()
             else:
                 time.sleep(_NAP)
+        self._unfinished.pop()
         return [theirs.decode() for theirs in calls]
 
     def agree(self, call: str) -> None:
@@ -89,6 +100,8 @@ class Group:
             return
         if os.getpid() != self._process:
             raise DistError(f"{call} was called in a forked process, which is no rank")
+        if self.mpi.Is_finalized():
+            raise DistError(f"{call} was called after MPI.Finalize()")
         calls = self._exchange(call)
         for rank, theirs in enumerate(calls):
             if theirs != calls[self.rank]:
@@ -104,6 +117,10 @@ class Group:
             while set(self._exchange(_ENDED)) != {_ENDED}:
                 pass
             self.mpi.Finalize()
+        elif self._finalises_itself:
+            from mpi4py.run import set_abort_status
+
+            set_abort_status(1)
 
 
 _group: Group | None = None

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+import luatorch
+
 HERE = Path(__file__).parent
 TH, EXAMPLE = HERE.parents[1] / "repl.py", HERE.parents[1] / "examples" / "train_distributed.lua"
 
@@ -59,3 +61,30 @@ def test_a_job_with_a_killed_rank_resumes_and_ends_as_one_process(mpiexec, th, l
     one, two = (lua.eval("torch.load(...).state", tmp_path / name) for name in ("one.t7", "two.t7"))
     for key in ("0.weight", "0.bias", "2.weight", "2.bias"):
         np.testing.assert_allclose(two[key], one[key], atol=1e-4)
+
+
+def test_a_python_job_with_a_killed_rank_resumes_bit_for_bit(mpiexec, tmp_path):
+    job, broken, unbroken = HERE / "resuming.py", tmp_path / "broken.pth", tmp_path / "whole.pth"
+    assert mpiexec(job, broken, 2).returncode != 0
+    assert luatorch.load(broken)["epoch"] == 2
+    resumed = mpiexec(job, broken)
+    assert (resumed.returncode, resumed.stdout.split()) == (0, ["2", "3"]), resumed.stderr
+    assert mpiexec(job, unbroken).stdout.split() == ["0", "1", "2", "3"]
+    ours, expected = (luatorch.load(path)["model"] for path in (broken, unbroken))
+    assert [key for key in expected if not ours[key].equal(expected[key])] == []
+
+
+JOIN = "import luatorch.distributed as dist; dist.init_process_group()"
+
+
+def test_an_error_ends_a_job_that_had_started_mpi_itself(mpiexec):
+    fail = "assert dist.get_rank() == 0, 'a fault'; dist.barrier()"
+    result = mpiexec("-c", f"from mpi4py import MPI; {JOIN}; {fail}")
+    assert result.returncode != 0
+    assert "a fault" in result.stderr
+
+
+def test_mpi_is_started_if_need_be_and_not_used_once_finalised(mpiexec):
+    start = f"import mpi4py; mpi4py.rc.initialize = False; {JOIN}; dist.barrier()"
+    result = mpiexec("-c", f"{start}; mpi4py.MPI.Finalize(); dist.barrier()")
+    assert "barrier() was called after MPI.Finalize()" in result.stderr
