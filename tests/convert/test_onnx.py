@@ -221,6 +221,8 @@ def test_a_fixed_batch_and_a_key(author, saved, command, tmp_path):
         ("lstm(4, 2)", "it has 3 inputs"),
         ("nn.CAddTable()", "the model (nn.CAddTable), given Nx4"),
         ("nn.Dropout(0.5, false, false, true)", "at random"),
+        ("S(nn.View(1, 2, 2), nn.SpatialMaxPooling(1, 1, 3, 3):ceil())", "outside the input"),
+        ("S(nn.View(4, 1, 1), nn.SpatialCrossMapLRN(3, 0))", "not positive"),
         (
             "holding(nn.ConcatTable(), nn.Identity(), S(nn.View(4), nn.MulConstant(2, true)))",
             "overwrites a result",

@@ -77,6 +77,8 @@ def _windows(m: Layer, x: Value, y: Value) -> tuple[dict[str, list[int]], list[i
         max(0, (y.size(2 + i) - 1) * strides[i] + kernel[i] - x.size(2 + i) - 2 * pads[i])
         for i in range(len(axes))
     ]
+    if any(pad + extra >= size for pad, extra, size in zip(pads, beyond, kernel, strict=True)):
+        raise Unsupported("in ceil mode its last window lies wholly outside the input")
     return {"kernel_shape": kernel, "strides": strides}, pads, beyond
 
 
@@ -115,6 +117,8 @@ def _response_normalization(g: Graph, m: Layer, x: Value, y: Value) -> str:
     require_batch(x, 4)
     if m.size % 2 == 0:
         raise Unsupported("its size is even")
+    if min(m.alpha, m.beta) <= 0:
+        raise Unsupported("its alpha or beta is not positive")
     return g.op("LRN", x, size=m.size, alpha=float(m.alpha), beta=float(m.beta), bias=float(m.k))
 
 
