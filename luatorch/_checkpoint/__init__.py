@@ -65,7 +65,8 @@ def _read(file: IO[bytes], path: str | None, trusted: bool) -> Any:
         return pytorch_files.read_zip(file, length, trusted)
     if signature.startswith(b"\x80") and pytorch_files.OLD_SIGNATURE in signature:
         return pytorch_files.read_old(file, length, trusted)
-    if signature[8:9] == b"{" and not (path or "").endswith(".t7"):
+    # The header's length has 64 bits and is small. A .t7 file may have a "{" there too.
+    if signature[4:9] == b"\0\0\0\0{" and not (path or "").endswith(".t7"):
         return safetensors_files.read(file)
     if path and (path.endswith(".t7") or signature.startswith(_T7_STARTS)):
         return _t7.load_lua(path, bytecode=trusted)

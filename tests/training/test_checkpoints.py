@@ -256,3 +256,9 @@ def test_saving_follows_links_keeps_modes_and_names_missing_folders(tmp_path):
     )
     with pytest.raises(FileNotFoundError, match=r"nowhere/a\.pth"):
         luatorch.save(3, tmp_path / "nowhere" / "a.pth")
+
+
+def test_a_t7_file_with_a_brace_where_safetensors_has_one(tmp_path):
+    luatorch.save(list(range(ord("{"))), path := tmp_path / "list.t7")
+    assert path.read_bytes()[8:9] == b"{"
+    assert luatorch.load(path.rename(tmp_path / "list.net")) == list(range(123))
