@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from luatorch._lua.errors import PlainError
 from luatorch._lua.transfer import as_bytes
@@ -82,7 +82,10 @@ def _samples(file: IO[bytes], picture: Any, channels: int) -> bytes:
     if picture.mode == "F":
         raise ValueError("its samples are floating-point numbers, which have no fixed range")
     if picture.mode.startswith("I"):
-        return bytes(np.asarray(picture).clip(0, 65535).astype(">u2").tobytes())
+        values = np.asarray(picture)
+        if values.min() < 0 or values.max() > 65535:
+            raise ValueError("its samples are negative or have more than 16 bits")
+        return bytes(values.astype(">u2").tobytes())
     mode = _MODE_BY_CHANNELS[channels]
     if picture.mode != mode:
         picture.info.pop("transparency", None)  # Torch7 ignores a palette's
@@ -110,6 +113,9 @@ def decompress(contents: str | bytes) -> Decoded:
 def size(path: str | bytes) -> tuple[int, int, int]:
     with _opened(path) as file:
         picture = _identify(file)
+        # Pillow turns a TIFF upright as it decodes. Version 10 knows the new size only then.
+        if picture.format == "TIFF" and picture.getexif().get(ExifTags.Base.Orientation, 1) > 4:
+            picture.load()
         return _channels(picture), picture.height, picture.width
 
 

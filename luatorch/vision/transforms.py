@@ -9,6 +9,7 @@ from PIL import Image
 
 from luatorch._tensor import Tensor, dtypes
 from luatorch._tensor.random import rand
+from luatorch._tensor.shapes import integers
 
 __all__ = [
     "CenterCrop",
@@ -111,10 +112,11 @@ class Resize:
 
     def __call__(self, image: Image.Image) -> Image.Image:
         _require(image, Image.Image)
-        if isinstance(self.size, int):
-            width, height = (side * self.size // min(image.size) for side in image.size)
+        sizes = integers([self.size])
+        if len(sizes) == 1:
+            width, height = (side * sizes[0] // min(image.size) for side in image.size)
         else:
-            height, width = self.size
+            height, width = sizes
         return image.resize((width, height), self.interpolation)
 
 
@@ -126,7 +128,8 @@ class CenterCrop:
 
     def __call__(self, image: Image.Image) -> Image.Image:
         _require(image, Image.Image)
-        height, width = (self.size, self.size) if isinstance(self.size, int) else self.size
+        sizes = integers([self.size])
+        height, width = sizes * 2 if len(sizes) == 1 else sizes
         left, top = round((image.width - width) / 2), round((image.height - height) / 2)
         return image.crop((left, top, left + width, top + height))
 

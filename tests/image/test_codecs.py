@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 import luatorch
 
@@ -82,3 +82,17 @@ def test_unreadable_files_are_named(load, tmp_path):
     for name, reason in reasons.items():
         with pytest.raises(luatorch.LuaError, match=f"{name}: .*{reason}"):
             load(tmp_path / name)
+
+
+def test_samples_beyond_sixteen_bits_are_refused(load, tmp_path):
+    Image.fromarray(np.array([[100_000, 5]], np.int32)).save(path := tmp_path / "deep.tif")
+    with pytest.raises(luatorch.LuaError, match="more than 16 bits"):
+        load(path)
+
+
+@pytest.mark.parametrize(("name", "shape"), [("a.jpg", [3, 1, 2]), ("a.tif", [3, 2, 1])])
+def test_only_a_tiff_is_turned_upright_and_its_size_agrees(lua, load, tmp_path, name, shape):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(RGB).save(path := tmp_path / name, exif=exif)
+    assert list(load(path).shape) == lua.require("image").getSize(path).tolist() == shape

@@ -32,6 +32,8 @@ def test_a_pipeline_applies_each_step():
             transforms.Normalize([0.1, 0.2, 0.3], [0.5]),
         ]
     )
+    assert transforms.Resize([8])(image).size == transforms.Resize(np.int64(8))(image).size
+    assert transforms.CenterCrop([2])(image).size == (2, 2)
     expected = PIXELS[1:3, 4:0:-1, :3].repeat(2, 0).repeat(2, 1) / 255
     found = pipeline(image).permute(1, 2, 0).numpy()
     np.testing.assert_allclose(found, (expected - [0.1, 0.2, 0.3]) / 0.5, atol=1e-6)
