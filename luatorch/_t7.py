@@ -3,9 +3,9 @@
 import errno
 import os
 import warnings
-from collections.abc import Callable
 from typing import Any
 
+from luatorch._lua.bridge import Bridge
 from luatorch._lua.errors import LuaError
 from luatorch._lua.objects import LuaObject
 from luatorch._lua.runtime import Runtime
@@ -46,18 +46,10 @@ def load_lua(
     return value
 
 
-def save_lua(value: Any, path: str | os.PathLike[str], *, runtime: Runtime | None = None) -> None:
-    """Saves numbers, strings, tensors, arrays, lists and dicts as a binary .t7 file.
-
-    If `value` holds Lua objects, `runtime` must be the one that they belong to.
-    """
-    save_with((runtime or Runtime()).require, value, path)
-
-
-def save_with(require: Callable[[str], Any], value: Any, path: str | os.PathLike[str]) -> None:
-    """`save_lua`, in the Lua state whose `require` this is."""
+def save(value: Any, path: str | os.PathLike[str], bridge: Bridge | None) -> None:
+    """Writes a binary .t7 file. `bridge` is the Lua state of the Lua objects in `value`, if any."""
     name = os.fsdecode(path)
     try:
-        require("torch")["save"](name, value)
+        (bridge or Runtime()._bridge).module("torch")["save"](name, value)
     except LuaError as error:
         raise _translated(error, name) from None

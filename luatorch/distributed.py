@@ -72,7 +72,7 @@ def get_world_size() -> int:
 def _writable(tensor: Tensor) -> _collectives.Array:
     if not isinstance(tensor, Tensor):
         raise TypeError(f"expected a tensor, got {type(tensor).__name__}")
-    tensor._shared_counter()[0] += 1
+    tensor._count_write()
     return tensor._array()
 
 

@@ -1,4 +1,4 @@
--- Runs an nn module as a node of the autograd graph, for luatorch/_autograd/lua_module.py.
+-- Runs an nn module as a node of the autograd graph, for luatorch/_lua_autograd/module.py.
 local nodes = {}
 
 local function layers_of(module)

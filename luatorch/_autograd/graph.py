@@ -199,7 +199,7 @@ def record_many(outs: Sequence["Tensor"], name: str, *inputs: Sequence[Any]) -> 
 
 def record_write(target: "Tensor", name: str, *inputs: Sequence[Any]) -> "Tensor":
     """`record`, for an op that has changed `target`. It follows `target._before_write`."""
-    target._shared_counter()[0] += 1
+    target._count_write()
     if state.enabled and target.dtype.is_floating_point and tracks(*[e[0] for e in inputs]):
         target._rewrite(make_node(name, target, inputs))
     return target

@@ -54,6 +54,10 @@ class Differentiable:
             self._counter = [0]
         return self._counter
 
+    def _count_write(self) -> None:
+        """Every change in place is counted, so that backward can refuse a value that has gone."""
+        (self._counter or self._shared_counter())[0] += 1
+
     def _is_tracked(self) -> bool:
         return tracks(self)
 

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from typing import IO, Any
 
 from luatorch import _t7
+from luatorch._atomic import replacing
 from luatorch._checkpoint import pytorch_files, safetensors_files
-from luatorch._checkpoint.atomic import replacing
 from luatorch._checkpoint.storages import Damaged
 from luatorch._lua.objects import LuaObject
-from luatorch._lua.runtime import Runtime
 from luatorch._tensor import Tensor
 from luatorch._tensor.devices import Device, require_cpu
 from luatorch.nn import LuaModule, Module
@@ -48,7 +47,7 @@ def save(obj: Any, f: File, *, pickle_protocol: int = 2) -> None:
     elif (suffix := os.path.splitext(f)[1].lower()) == ".t7":
         bridges: list[Any] = []
         value = _for_lua(obj, bridges)
-        _t7.save_with(bridges[0].module if bridges else Runtime().require, value, f)
+        _t7.save(value, f, bridges[0] if bridges else None)
     else:
         with replacing(f) as file:
             if suffix == ".safetensors":

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-import luatorch
-from luatorch._checkpoint.atomic import replacing
+from luatorch._atomic import replacing
 from luatorch._convert.source import ConversionError, Source, text_of
 
 
@@ -35,4 +34,6 @@ def write_npz(source: Source, path: str) -> None:
 
 
 def write_checkpoint(source: Source, path: str) -> None:
-    luatorch.save(_named_tensors(source), path)
+    from luatorch._checkpoint import save  # with all of nn, which the other formats do without
+
+    save(_named_tensors(source), path)

@@ -15,10 +15,8 @@ from typing import Any
 
 from luatorch._files import LUA_FOLDER
 from luatorch._lua.errors import LuaError, LuaExit, PlainError
-from luatorch._lua.transfer import Ledger, Message, as_bytes
+from luatorch._lua.transfer import Ledger, Message
 from luatorch._native.library import LIBRARY_PATH, kernels
-
-__all__ = ["Bridge", "as_bytes"]
 
 # How a call ended. `pcall` cannot stop one that ends with _UNWINDING.
 _RETURNED, _FAILED, _FAILED_WITH_VALUE, _UNWINDING = range(4)

@@ -5,11 +5,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from luatorch._autograd import engine, lua_ops, mode
-from luatorch._autograd.function import Function, once_differentiable
-from luatorch._autograd.gradcheck import gradcheck
-from luatorch._autograd.lua_module import call_criterion, call_module
-from luatorch._autograd.lua_variable import (
+from luatorch._autograd import engine, mode
+from luatorch._lua.bridge import Bridge
+from luatorch._lua.classes import register_class
+from luatorch._lua.errors import PlainError
+from luatorch._lua.objects import LuaObject
+from luatorch._lua_autograd import ops
+from luatorch._lua_autograd.module import call_criterion, call_module
+from luatorch._lua_autograd.variable import (
     FUNCTIONS,
     Variable,
     gradient_for,
@@ -17,11 +20,9 @@ from luatorch._autograd.lua_variable import (
     tensor_of,
     variable_of,
 )
-from luatorch._lua.bridge import Bridge
-from luatorch._lua.classes import register_class
-from luatorch._lua.errors import PlainError
-from luatorch._lua.objects import LuaObject
 from luatorch._tensor import Tensor
+from luatorch.autograd._function import Function, once_differentiable
+from luatorch.autograd._gradcheck import gradcheck
 
 _OPERATORS = {"+": operator.add, "-": operator.sub, "/": operator.truediv, "%": operator.mod}
 
@@ -34,7 +35,7 @@ def _operate(symbol: str, left: Any, right: Any) -> Variable:
     if symbol == "*" and not any(single):
         return variable_of(a @ b)  # type: ignore[operator]
     function = _OPERATORS.get(symbol) or (operator.mul if symbol == "*" else operator.pow)
-    return variable_of(function(*lua_ops.aligned([a, b])))
+    return variable_of(function(*ops.aligned([a, b])))
 
 
 def _nested(convert: Callable[[Any], Any], value: Any) -> Any:

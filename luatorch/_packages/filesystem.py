@@ -12,7 +12,7 @@ import stat
 from collections.abc import Callable
 from typing import Any
 
-from luatorch._lua.bridge import as_bytes
+from luatorch._lua.transfer import as_bytes
 
 _KINDS = {
     stat.S_IFREG: "file",

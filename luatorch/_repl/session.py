@@ -4,8 +4,9 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 
-from luatorch._lua.bridge import Bridge, as_bytes
+from luatorch._lua.bridge import Bridge
 from luatorch._lua.errors import LuaExit, report_of
+from luatorch._lua.transfer import as_bytes
 
 
 def _is_command(text: str) -> bool:

@@ -228,7 +228,7 @@ def resize_(x: Tensor, *sizes: Any) -> Tensor:
             raise RuntimeError("cannot resize variables that require grad")
         kernels.resize(x, shape or (1,))
         x._scalar = not shape
-        x._shared_counter()[0] += 1
+        x._count_write()
     return x
 
 
@@ -243,7 +243,7 @@ def set_(x: Tensor, source: Tensor) -> Tensor:
     if source.dtype is not x.dtype or tracks(x, source):
         raise RuntimeError("set_ needs two tensors of one type, and cannot be differentiated")
     x.data = source
-    x._shared_counter()[0] += 1
+    x._count_write()
     return x
 
 

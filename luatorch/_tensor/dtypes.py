@@ -48,6 +48,7 @@ float64 = DType("float64", elements.DOUBLE)
 
 BY_CODE = (uint8, int8, int16, int32, int64, float16, float32, float64)
 ALL = (boolean, *BY_CODE)
+NATIVE_FLOATS = (float32, float64)  # those that kernels compute in
 _BY_NUMPY = {dtype._numpy: dtype for dtype in ALL}
 _default = float32
 

@@ -11,11 +11,11 @@ from luatorch._ops.declare import Op, Python
 from luatorch._tensor import dtypes
 from luatorch._tensor.conversion import constant, operand
 from luatorch._tensor.dtypes import DType, boolean
-from luatorch._tensor.export import function, method, public, require_fit
+from luatorch._tensor.export import copy_back, function, method, public, require_fit
 from luatorch._tensor.shapes import broadcast
 from luatorch._tensor.tensor import Tensor
 
-_FLOATS = frozenset((dtypes.float32, dtypes.float64))
+_FLOATS = frozenset(dtypes.NATIVE_FLOATS)
 _INTEGERS = frozenset(dtype for dtype in dtypes.BY_CODE if not dtype.is_floating_point)
 # For each kind of op, the types that its kernels take as they are.
 _DIRECT = {
@@ -101,7 +101,7 @@ class Elementwise:
             return self._update(operands, scale)
         result = self._compute(operands, scale)
         result = result if self._compares else result.to(dtype)
-        return _copy_back(x, result) if in_place else result
+        return copy_back(x, result) if in_place else result
 
     def _run(self, out: Tensor, operands: Sequence[Any], shape: Any, scale: Any) -> None:
         """`shape` is what the operands must be broadcast to, or None if they all have it."""
@@ -146,7 +146,7 @@ class Elementwise:
     def _update(self, operands: Sequence[Any], scale: Any) -> Tensor:
         x: Tensor = operands[0]
         if self._compares:
-            return _copy_back(x, self._compute(operands, scale))
+            return copy_back(x, self._compute(operands, scale))
         if (shape := self._common_shape(operands)) is not None:
             require_fit(x, shape, x.dtype)
         tracked = x._before_write(*operands[1:])
@@ -158,7 +158,7 @@ class Elementwise:
         ):
             values[0] = x.clone()
         self._run(x, operands, shape, scale)
-        x._shared_counter()[0] += 1
+        x._count_write()
         if tracked:
             x._rewrite(make_node(self._node_name, x, self._inputs(operands, values, scale)))
         return x
@@ -170,11 +170,6 @@ class Elementwise:
                 rule = _scaled(rule, scale)
             inputs.append((value, rule, *[values[position] for position in needs]))
         return inputs
-
-
-def _copy_back(x: Tensor, result: Tensor) -> Tensor:
-    require_fit(x, result._shape, result.dtype)
-    return x.copy_(result)
 
 
 def _signature(op: Elementwise, in_place: bool) -> Callable[..., Tensor]:

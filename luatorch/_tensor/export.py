@@ -34,11 +34,7 @@ def _deliver(name: str, result: Any, out: Any) -> Any:
             f"{name}(): functions with out=... arguments don't support automatic "
             "differentiation, but one of the arguments requires grad."
         )
-    if not can_cast(result.dtype, out.dtype):
-        raise RuntimeError(
-            f"result type {result.dtype._title} can't be cast to the desired output type "
-            f"{out.dtype._title}"
-        )
+    _require_castable(result.dtype, out)
     return out.resize_(result._shape).copy_(result)
 
 
@@ -111,9 +107,7 @@ def with_twin(*names: str) -> Callable[[Op], Op]:
         @functools.wraps(op)
         def in_place(x: Tensor, *arguments: Any, **keywords: Any) -> Tensor:
             tracked = tracks(x, *arguments, *keywords.values())
-            result = op(x.clone() if tracked else x, *arguments, **keywords)
-            require_fit(x, result._shape, result.dtype)
-            return x.copy_(result)
+            return copy_back(x, op(x.clone() if tracked else x, *arguments, **keywords))
 
         for name in names or (op.__name__,):
             public(name)(op)
@@ -123,6 +117,12 @@ def with_twin(*names: str) -> Callable[[Op], Op]:
     return decorate
 
 
+def copy_back(x: Tensor, result: Tensor) -> Tensor:
+    """Ends an in-place op whose result was computed apart."""
+    require_fit(x, result._shape, result.dtype)
+    return x.copy_(result)
+
+
 def require_fit(target: Tensor, shape: tuple[int, ...], dtype: Any) -> None:
     """Refuses an in-place result that has another shape or a higher kind than its target."""
     if shape != target._shape:
@@ -130,6 +130,10 @@ def require_fit(target: Tensor, shape: tuple[int, ...], dtype: Any) -> None:
             f"output with shape {list(target._shape)} doesn't match the broadcast shape "
             f"{list(shape)}"
         )
+    _require_castable(dtype, target)
+
+
+def _require_castable(dtype: Any, target: Tensor) -> None:
     if not can_cast(dtype, target.dtype):
         raise RuntimeError(
             f"result type {dtype._title} can't be cast to the desired output type "

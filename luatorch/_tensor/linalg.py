@@ -41,7 +41,7 @@ class SingularSystem(NamedTuple):
 
 def _lapack(name: str, *matrices: Tensor, square: bool = True, **options: Any) -> Any:
     a = matrices[0]
-    if a.dtype not in (dtypes.float32, dtypes.float64) or matrices[-1].dtype is not a.dtype:
+    if a.dtype not in dtypes.NATIVE_FLOATS or matrices[-1].dtype is not a.dtype:
         raise RuntimeError(f"linalg.{name}: Expected float32 or float64 throughout, got {a.dtype}")
     if a.ndim < 2 or (square and a.size(-1) != a.size(-2)):
         kind = "square matrices" if square else "matrices"

@@ -58,7 +58,7 @@ _subtract_from = _operator(OPS["sub"], swap=True)
 @method()
 def __rsub__(x: Tensor, other: Any) -> Any:
     # `1 - x` is in many gradient rules, so it has a kernel of its own.
-    if type(other) not in (int, float) or x.dtype not in (dtypes.float32, dtypes.float64):
+    if type(other) not in (int, float) or x.dtype not in dtypes.NATIVE_FLOATS:
         return _subtract_from(x, other)
     out = Tensor._blank(x.dtype, x._scalar)
     kernels.scalar_sub(out, x, other)

@@ -61,7 +61,7 @@ def _is_plain_lerp(x: Tensor, end: Tensor, weight: Any) -> bool:
     return (
         type(weight) is float
         and abs(weight) < 0.5
-        and x.dtype in (dtypes.float32, dtypes.float64)
+        and x.dtype in dtypes.NATIVE_FLOATS
         and (x.dtype, x._shape) == (end.dtype, end._shape)
         and not tracks(x, x._root, end)
     )
@@ -84,7 +84,7 @@ def lerp_(x: Tensor, end: Tensor, weight: Any) -> Tensor:
         return x.copy_(lerp(x, end, weight))
     x._before_write()
     kernels.lerp(x, x, x._apart(end), weight)
-    x._shared_counter()[0] += 1
+    x._count_write()
     return x
 
 

@@ -1,7 +1,6 @@
 """Reading and writing through masks and tensors of indices."""
 
-import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -123,10 +122,10 @@ def _vector(name: str, index: Tensor) -> Tensor:
     return index
 
 
-@contextlib.contextmanager
-def _index_errors() -> Iterator[None]:
+def with_index_errors(kernel: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls a kernel, for an op in which PyTorch makes an index out of range an IndexError."""
     try:
-        yield
+        return kernel(*arguments)
     except KernelError as error:
         if "out of range" in str(error):
             raise IndexError(str(error)) from None
@@ -155,8 +154,7 @@ def index_select(x: Tensor, dim: int, index: Tensor) -> Tensor:
     """The listed slices along a dimension."""
     shape, index = x._shape, _vector("index_select", index)
     d, out = wrap_dim(dim, len(shape)), Tensor._blank(x.dtype, x._scalar)
-    with _index_errors():
-        kernels.index_select(out, x, d, index, 0)
+    with_index_errors(kernels.index_select, out, x, d, index, 0)
     return record(
         out, "IndexSelect", (x, lambda g, i: index_add_(g.new_zeros(shape), d, i, g), index)
     )
@@ -178,8 +176,7 @@ def index_add_(x: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Any
     d, index = wrap_dim(dim, x.ndim), _vector("index_add", index)
     source = source if alpha == 1 else source * alpha
     _before_slices("index_add", x, d, index, source)
-    with _index_errors():
-        _add_with(kernels.index_add, x, d, index, source)
+    with_index_errors(_add_with, kernels.index_add, x, d, index, source)
     picked = (source, lambda g, i: index_select(g, d, i), index)
     return record_write(x, "IndexAdd", (x, identity), picked)
 
@@ -189,8 +186,7 @@ def index_copy_(x: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """Replaces the listed slices by those of `source`."""
     d, index = wrap_dim(dim, x.ndim), _vector("index_copy", index)
     _before_slices("index_copy", x, d, index, source)
-    with _index_errors():
-        kernels.index_copy(x, d, index, source, 0)
+    with_index_errors(kernels.index_copy, x, d, index, source, 0)
     return record_write(
         x,
         "IndexCopy",

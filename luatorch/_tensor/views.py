@@ -334,7 +334,7 @@ def _in_place(op: Callable[..., Tensor]) -> Callable[..., Tensor]:
             x._require_rewritable()
         result = op(x, *arguments, **keywords)
         x._become(result)
-        x._shared_counter()[0] += 1
+        x._count_write()
         if result._node is not None:
             x._attach(result._node)
         return x

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from luatorch._autograd.function import Function
 from luatorch._autograd.graph import tracks
 from luatorch._tensor import Tensor
+from luatorch.autograd._function import Function
 
 
 @dataclass(frozen=True)

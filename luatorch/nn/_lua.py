@@ -5,14 +5,14 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Self
 
-from luatorch._autograd.lua_module import call_module
 from luatorch._lua.objects import LuaObject
 from luatorch._lua.runtime import Runtime
+from luatorch._lua_autograd.module import call_module, place_of
 from luatorch._tensor import Tensor
 from luatorch.nn._module import Module
 from luatorch.nn._parameter import Parameter
+from luatorch.nn._state import BATCH_COUNTER
 
-_COUNTER = "num_batches_tracked"
 # A Lua module that is assigned twice is one submodule, with one set of parameters.
 _wrappers: "weakref.WeakValueDictionary[LuaObject, LuaModule]" = weakref.WeakValueDictionary()
 
@@ -30,10 +30,6 @@ def wrapped(value: LuaObject) -> Any:
     return (_wrappers.get(value) or LuaModule(value)) if _is_module(value) else value
 
 
-def _place(x: Tensor) -> tuple[int, int]:
-    return x.data_ptr(), x.numel()
-
-
 class LuaModule(Module):
     """Wraps a Lua nn module, which stays at hand as `lua`. Assigning one to a model does this.
 
@@ -49,18 +45,19 @@ class LuaModule(Module):
         super().__init__()
         vars(self)["lua"], _wrappers[module] = module, self
         self.training = module["train"] is not False
-        learnt = {_place(x): Parameter(x) for _, x in module.namedParameters()[0].items()}
+        learnt = {place_of(x): Parameter(x) for _, x in module.namedParameters()[0].items()}
         for key, tensor in self._lua_state().items():
             holder, name = self._holder(key)
-            if _place(tensor) in learnt:
-                holder._parameters[name] = learnt[_place(tensor)]
+            if place_of(tensor) in learnt:
+                holder._parameters[name] = learnt[place_of(tensor)]
             else:
                 holder._buffers[name] = tensor.data
 
     def _lua_state(self) -> dict[str, Tensor]:
         tensors, keys = self.lua.stateDict()
         return {
-            key: tensors[key].view(()) if key.endswith(_COUNTER) else tensors[key] for key in keys
+            key: tensors[key].view(()) if key.endswith(BATCH_COUNTER) else tensors[key]
+            for key in keys
         }
 
     def _holder(self, key: str) -> tuple[Module, str]:
@@ -83,7 +80,7 @@ class LuaModule(Module):
         """Takes and gives a tensor, or nested lists where Lua has tables."""
         output = call_module(self.lua, input, list(self.parameters()))
         if self.training and next(self.buffers(), None) is not None:
-            self._share_again(_COUNTER)  # Lua counts in a number, which cannot be shared.
+            self._share_again(BATCH_COUNTER)  # Lua counts in a number, which cannot be shared.
         return output
 
     def train(self, mode: bool = True) -> Self:

@@ -10,7 +10,7 @@ from luatorch.nn._members import Members
 from luatorch.nn._parameter import Parameter
 
 # Batch normalisation gained this entry in its version 2.
-_COUNTER = "num_batches_tracked"
+BATCH_COUNTER = "num_batches_tracked"
 
 
 class IncompatibleKeys(NamedTuple):
@@ -89,7 +89,7 @@ class Stateful(Members):
                 if (key := f"{path}.{name}" if path else name) in state_dict:
                     places[key] = module, name
                     problems.append(_complaint(key, own, state_dict[key]))
-                elif name != _COUNTER or versions.get(path, {}).get("version", 1) > 1:
+                elif name != BATCH_COUNTER or versions.get(path, {}).get("version", 1) > 1:
                     missing.append(key)
         unexpected = [key for key in state_dict if key not in places]
         keys = _listed("Missing", missing) + _listed("Unexpected", unexpected) if strict else []

@@ -81,7 +81,7 @@ class Optimizer:
             for x in group["params"]:
                 if (gradient := x._grad) is not None:
                     self._update(x, -gradient.detach() if group["maximize"] else gradient, group)
-                    x._shared_counter()[0] += 1
+                    x._count_write()
         return loss
 
     def state_dict(self) -> dict[str, Any]:

@@ -8,7 +8,6 @@ import pytest
 import t7
 
 import luatorch
-from luatorch._t7 import save_lua
 
 
 def written(tmp_path, value):
@@ -20,7 +19,7 @@ def written(tmp_path, value):
 def test_data_survives_a_round_trip(tmp_path):
     weight = np.arange(6, dtype="f4").reshape(2, 3)
     data = {"list": [1, 2.5, "é", b"\xff", True], "nested": {3: {"a": 1}}}
-    save_lua(data | {"weight": weight.T}, tmp_path / "data.t7")
+    luatorch.save(data | {"weight": weight.T}, tmp_path / "data.t7")
     loaded = luatorch.load_lua(tmp_path / "data.t7")
     assert isinstance(loaded["weight"], luatorch.Tensor)
     np.testing.assert_array_equal(np.asarray(loaded.pop("weight")), weight.T, strict=True)
@@ -57,8 +56,9 @@ def test_errors_are_pythons_own(tmp_path):
         luatorch.load_lua(tmp_path)
     with pytest.raises(ValueError, match=r"file\.t7.*cut off"):
         luatorch.load_lua(written(tmp_path, t7.Raw("int", 1)))
+    (tmp_path / "full.t7").symlink_to("/dev/full")
     with pytest.raises(OSError, match="No space left"):
-        save_lua(1, "/dev/full")
+        luatorch.save(1, tmp_path / "full.t7")
 
 
 WEIGHTS = """

@@ -6,13 +6,12 @@ from typing import Any
 
 from luatorch._autograd.graph import Gradients, record, tracks
 from luatorch._autograd.mode import state
-from luatorch._native.library import KernelError, kernels, thnn
+from luatorch._native.library import kernels, thnn
 from luatorch._tensor import Tensor, dtypes
 from luatorch._tensor.export import require_tensor
+from luatorch._tensor.selecting import with_index_errors
 from luatorch.nn._functions.dropout import dropout
-from luatorch.nn._functions.nodes import Fused, Wanted, linear_map, result_of
-
-_NATIVE = (dtypes.float32, dtypes.float64)
+from luatorch.nn._functions.nodes import Fused, Wanted, linear_map
 
 
 def zeroed(edge: Any) -> Tensor:
@@ -50,7 +49,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     shape, sizes, dtype = input._shape, weight._shape, weight.dtype
     if not (
         input.dtype is dtype
-        and dtype in _NATIVE
+        and dtype in dtypes.NATIVE_FLOATS
         and len(sizes) == 2
         and shape[-1:] == sizes[1:]
         and 0 not in shape + sizes
@@ -69,10 +68,8 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def _rows(weight: Tensor, indices: Tensor) -> Tensor:
-    try:
-        rows = result_of(kernels.embedding, weight, weight, indices, 0)
-    except KernelError as error:
-        raise (IndexError if "out of range" in str(error) else RuntimeError)(error) from None
+    rows = Tensor._blank(weight.dtype)
+    with_index_errors(kernels.embedding, rows, weight, indices, 0)
     return rows.resize_(*indices._shape, weight.size(1))
 
 
@@ -99,7 +96,7 @@ def embedding(
     padding = -1 if padding_idx is None else padding_row(padding_idx, shape[0])
     if max_norm is not None:
         kernels.embedding_renorm(weight, input, max_norm, norm_type, 0)
-        weight._shared_counter()[0] += 1
+        weight._count_write()
 
     def scatter(gradient: Tensor, indices: Tensor) -> Tensor:
         total = gradient.new_zeros(shape)

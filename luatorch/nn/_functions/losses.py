@@ -3,9 +3,10 @@
 import warnings
 
 from luatorch._autograd.graph import record
-from luatorch._native.library import KernelError, kernels, thnn
+from luatorch._native.library import kernels, thnn
 from luatorch._tensor import NAMESPACE, Tensor, dtypes
 from luatorch._tensor.export import require_tensor
+from luatorch._tensor.selecting import with_index_errors
 from luatorch.nn._functions.activations import logsigmoid
 from luatorch.nn._functions.nodes import linear_map, require_same_type, result_of
 
@@ -53,9 +54,7 @@ def mse_loss(
         target._shape,
         target.dtype,
     )
-    if reduction == "none" or not (
-        alike and count and input.dtype in (dtypes.float32, dtypes.float64)
-    ):
+    if reduction == "none" or not (alike and count and input.dtype in dtypes.NATIVE_FLOATS):
         return _reduced(_difference(input, target).square(), reduction)
     out, scale = Tensor._blank(input.dtype, True), 2 / count if reduction == "mean" else 2
     thnn.MSECriterion_updateOutput(input, target, out, reduction == "mean")
@@ -129,10 +128,7 @@ def _label_losses(
     def forward(x: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
         nonlocal total
         losses = Tensor._blank(x.dtype, target._scalar)
-        try:
-            total = kernels.nll_loss(losses, x, target, weight, ignored, 0)
-        except KernelError as error:
-            raise (IndexError if "out of range" in str(error) else RuntimeError)(error) from None
+        total = with_index_errors(kernels.nll_loss, losses, x, target, weight, ignored, 0)
         return losses.sum() / total if reduction == "mean" else _reduced(losses, reduction)
 
     def adjoint(g: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:

@@ -59,7 +59,7 @@ def _normalized(
     thnn.BatchNormalization_updateOutput(x, out, *affine, *running, *batch, training, momentum, eps)
     for statistic in running:
         if training and statistic is not None:
-            statistic._shared_counter()[0] += 1
+            statistic._count_write()
     if tracks(x, *affine):
         statistics = batch if training else running
         out._attach(

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sized
 
-import luatorch
 from luatorch._distributed import group
+from luatorch._tensor.random import Generator, randperm
 from luatorch.utils.data._samplers import Sampler
 
 __all__ = ["DistributedSampler"]
@@ -45,8 +45,8 @@ class DistributedSampler(Sampler[int]):
         count = len(self.dataset)
         order: list[int] | range = range(count)
         if self.shuffle:
-            generator = luatorch.Generator().manual_seed(self.seed + self.epoch)
-            order = luatorch.randperm(count, generator=generator).tolist()
+            generator = Generator().manual_seed(self.seed + self.epoch)
+            order = randperm(count, generator=generator).tolist()
         return (order[i % count] for i in range(self.rank, self.total_size, self.num_replicas))
 
     def set_epoch(self, epoch: int) -> None:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-from luatorch._autograd import lua_ops
 from luatorch._autograd.graph import tracks
 from luatorch._lua.errors import PlainError
 from luatorch._lua.objects import LuaObject
+from luatorch._lua_autograd import ops
 from luatorch._native.handles import StorageHandle, TensorHandle
 from luatorch._ops import TABLES
 from luatorch._ops.declare import Op
@@ -39,7 +39,7 @@ def gradient_for(x: Tensor, value: Any) -> Any:
     """A gradient from Lua, which may be a number, in the shape of `x`."""
     if isinstance(value, int | float):
         return x.new_full(x._shape, value)
-    return lua_ops.paired(x, tensor_of(value))
+    return ops.paired(x, tensor_of(value))
 
 
 class Variable:
@@ -147,18 +147,18 @@ class Variable:
         if isinstance(key, str):
             raise KeyError(key)
         if isinstance(key, Tensor):
-            return variable_of(self._tensor[lua_ops.mask_for(self._tensor, key)])
-        return variable_of(lua_ops.part(self._tensor, _keys(key)))
+            return variable_of(self._tensor[ops.mask_for(self._tensor, key)])
+        return variable_of(ops.part(self._tensor, _keys(key)))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         x, value = self._tensor, tensor_of(value)
         if not isinstance(key, Tensor):
-            target = lua_ops.part(x, _keys(key))
-            target.copy_(lua_ops.paired(target, value))
+            target = ops.part(x, _keys(key))
+            target.copy_(ops.paired(target, value))
         elif isinstance(value, Tensor) and value.numel() != 1:
-            x.masked_scatter_(lua_ops.mask_for(x, key), value)
+            x.masked_scatter_(ops.mask_for(x, key), value)
         else:
-            x[lua_ops.mask_for(x, key)] = value
+            x[ops.mask_for(x, key)] = value
 
 
 def _keys(key: Any) -> list[Any]:
@@ -248,7 +248,7 @@ def _run(op: Op, bound: dict[str, Any]) -> Any:
         count = next(x for x in operands if isinstance(x, Tensor)).ndim
         if inputs["dim"] >= count:
             raise PlainError(f"dimension {inputs['dim'] + 1} out of range of {count}D tensor")
-    result = lua_ops.IMPLEMENTATIONS[op.name](*operands)
+    result = ops.IMPLEMENTATIONS[op.name](*operands)
     if isinstance(result, list):
         return [variable_of(piece) for piece in result]
     if isinstance(result, tuple):
@@ -280,7 +280,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
 for _table in TABLES:
     for _op in _table.values():
-        if _table.owner == "Tensor" and _op.name in lua_ops.IMPLEMENTATIONS:
+        if _table.owner == "Tensor" and _op.name in ops.IMPLEMENTATIONS:
             setattr(Variable, _op.name, _entry(_op, "method"))
             if "function" in _op.styles:
                 FUNCTIONS[_op.name] = _entry(_op, "function")

@@ -1,10 +1,10 @@
 """Automatic differentiation, with PyTorch's interface."""
 
 from luatorch._autograd.engine import backward, grad
-from luatorch._autograd.function import Function, FunctionCtx, once_differentiable
-from luatorch._autograd.gradcheck import GradcheckError, gradcheck, gradgradcheck
 from luatorch._autograd.mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from luatorch._tensor import Tensor
+from luatorch.autograd._function import Function, FunctionCtx, once_differentiable
+from luatorch.autograd._gradcheck import GradcheckError, gradcheck, gradgradcheck
 
 __all__ = [
     "Function",

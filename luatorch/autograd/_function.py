@@ -169,7 +169,7 @@ class Function:
         finally:
             state.enabled = enabled
         for tensor in ctx._dirty:
-            tensor._shared_counter()[0] += 1
+            tensor._count_write()
         if not tracked:
             return returned
         if isinstance(returned, tuple):

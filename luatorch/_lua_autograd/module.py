@@ -4,10 +4,10 @@ import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from luatorch._autograd.function import Function, once_differentiable
 from luatorch._lua.objects import LuaObject
 from luatorch._tensor import Tensor
 from luatorch._tensor.factories import tensor
+from luatorch.autograd._function import Function, once_differentiable
 
 # A module keeps the state of one forward call. This is the call that it belongs to.
 _latest: "weakref.WeakKeyDictionary[LuaObject, weakref.ref[Any]]" = weakref.WeakKeyDictionary()
@@ -40,7 +40,8 @@ def _matching(outline: Any, value: Any) -> Iterator[Any]:
             yield from _matching(part, value[position] if isinstance(value, LuaObject) else None)
 
 
-def _place(x: Tensor) -> tuple[int, int]:
+def place_of(x: Tensor) -> tuple[int, int]:
+    """The same for a parameter on either side, since Lua and Python each have their own header."""
     return x.data_ptr(), x.numel()
 
 
@@ -48,7 +49,7 @@ def _gradients_by_parameter(module: LuaObject) -> dict[Any, dict[Any, Tensor]]:
     """Layers that share a parameter may or may not share its gradient."""
     found: dict[Any, dict[Any, Tensor]] = {}
     for parameter, gradient in zip(*_nodes(module)["parameters"](module), strict=True):
-        found.setdefault(_place(parameter), {})[_place(gradient)] = gradient.data
+        found.setdefault(place_of(parameter), {})[place_of(gradient)] = gradient.data
     return found
 
 
@@ -127,12 +128,12 @@ def _input_gradient(x: Tensor, gradient: Any) -> Tensor:
 def _total(own: dict[Any, dict[Any, Tensor]], parameter: Tensor) -> Tensor | None:
     if not parameter.requires_grad:
         return None
-    if _place(parameter) not in own:
+    if place_of(parameter) not in own:
         raise RuntimeError(
             f"a parameter of size {list(parameter.shape)} no longer shares the memory of one of "
             "the Lua module's; wrap the module again after converting or flattening it"
         )
-    parts = own[_place(parameter)].values()
+    parts = own[place_of(parameter)].values()
     return sum((x.reshape(parameter._shape) for x in parts), parameter.new_zeros(()))
 
 

@@ -1,0 +1,1 @@
+"""Autograd in Torch7's voice: Lua's Variable, and Lua modules as nodes of the graph."""
