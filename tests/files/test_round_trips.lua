@@ -168,3 +168,43 @@ check.own(
     check.equal(result, 3)
   end
 )
+
+check.test("the packages' own functions can be saved", function()
+  require('image')
+  require('optim')
+  require('nn')
+  local copy = torch.deserialize(torch.serialize({
+    method = optim.adam,
+    flip = image.hflip,
+    fill = nn.utils.recursiveFill,
+    forward = nn.Module.forward,
+  }))
+  local x = copy.method(function(at)
+    return 0, at:clone()
+  end, torch.ones(1))
+  check.close(x, { 0.999 }, 1e-6)
+  check.equal(copy.flip(torch.Tensor({ { 1, 2 } })), { { 2, 1 } })
+  check.equal(copy.fill({ x }, -3)[1], { -3 })
+  check.equal(copy.forward(nn.Abs(), x), { 3 })
+end)
+
+check.test("a layer that holds another class's method, or wraps its own, can be cloned", function()
+  require('nn')
+  local layer = nn.Linear(2, 2)
+  layer.accGradParameters = nn.Module.accGradParameters
+  local plain = layer.updateOutput
+  function layer:updateOutput(input)
+    return plain(self, input):mul(2)
+  end
+  local clone, x = layer:clone(), torch.ones(2)
+  clone:zeroGradParameters()
+  check.close(clone:forward(x), (layer.weight * x + layer.bias) * 2)
+  clone:backward(x, x)
+  check.equal(clone.gradBias, { 0, 0 })
+end)
+
+check.test('saveobj and loadobj are older names of save and load', function()
+  local path = paths.tmpname()
+  torch.saveobj(path, { 1, torch.ones(2) })
+  check.equal({ torch.load(path), torch.loadobj(path) }, { { 1, { 1, 1 } }, { 1, { 1, 1 } } })
+end)

@@ -54,6 +54,18 @@ check.test("a compiled loop sees a worker's write to a shared tensor", function(
   check.equal(turns < 1e10, true)
 end)
 
+check.test('a job may hold an optimiser that its worker has not loaded', function()
+  local pool, options = pool_of(1), { method = require('optim').sgd, learningRate = 0.5 }
+  local moved = result_of(pool, function()
+    torch.updatethreadlocals()
+    return (options.method(function(x)
+      return 0, x:clone()
+    end, torch.ones(1), options))
+  end)
+  pool:terminate()
+  check.equal(moved, { 0.5 })
+end)
+
 check.test('upvalues are copied, and a pool outlives the errors of its jobs', function()
   local pool, x, text = pool_of(1), torch.zeros(2), 'a\0\255'
   check.equal(

@@ -1,6 +1,7 @@
 -- Functions in files: their bytecode and upvalues, and stand-ins for those that are not loaded.
 local bytecode = require('torch.t7.bytecode')
 local class = require('torch.class')
+local dumpable = require('torch.t7.library').dumpable
 local errors = require('luatorch.errors')
 local format = require('torch.t7.format')
 
@@ -8,33 +9,6 @@ local functions = {}
 
 -- stand-in -> { tag, bytecode, upvalues, cells }. The stand-in itself keeps that record alive.
 local unloaded = setmetatable({}, { __mode = 'kv' })
-
-local function name_in(package, callable)
-  for name, value in next, package do
-    if rawequal(value, callable) and type(name) == 'string' then
-      return name
-    end
-  end
-end
-
--- Our own functions hold native state, so one is stored as a call to it by its global name.
-local function forwarder(callable)
-  local in_torch = name_in(torch, callable)
-  local name = in_torch or name_in(_G, callable)
-  local source = 'return %s[%q](...)'
-  return name and loadstring(source:format(in_torch and 'torch' or '_G', name), '=' .. name)
-end
-
--- The function whose bytecode stands for `callable`, if there is one.
-local function dumpable(callable)
-  local info = debug.getinfo(callable, 'S')
-  if info.what == 'C' then
-    return nil
-  elseif errors.is_internal(info.source) then
-    return forwarder(callable)
-  end
-  return callable
-end
 
 function functions.tag_of(callable)
   return unloaded[callable] and unloaded[callable].tag or dumpable(callable) and format.FUNCTION
