@@ -149,6 +149,35 @@ def test_groups_and_cudnn_arguments(gpu):
         gpu.execute("cudnn.SpatialConvolution(4, 6, 3, 3, 1, 1, 0, 0, 4)")
 
 
+@pytest.mark.parametrize(
+    ("kind", "pixels"), [("Spatial", (1, 3)), ("Spatial", (2, 2)), ("Volumetric", (2, 1, 3))]
+)
+@pytest.mark.parametrize("batch", [1, 2])
+def test_layers_over_pixels_agree_with_those_over_rows(gpu, kind, pixels, batch):
+    code = """
+        local kind, batch, pixels = ..., select(2, ...), {select(3, ...)}
+        local input = torch.randn(batch, 4, unpack(pixels)):cuda()
+        local target = torch.Tensor(batch, unpack(pixels)):random(4):cuda()
+        local function rows(x) return x:view(batch, 4, -1):transpose(2, 3):clone():view(-1, 4) end
+        local function agree(ours, plain)
+            assert(ours:isSameSizeAs(input) and rows(ours):dist(plain) < 1e-5)
+        end
+
+        local weights = torch.range(1, 4)
+        local loss = cudnn.convert(cudnn[kind .. 'CrossEntropyCriterion'](weights), cudnn):cuda()
+        local plain, labels = nn.CrossEntropyCriterion(weights):cuda(), target:view(-1)
+        assert(math.abs(loss:forward(input, target) - plain:forward(rows(input), labels)) < 1e-5)
+        agree(loss:backward(input, target), plain:backward(rows(input), labels))
+
+        for _, name in ipairs({'SoftMax', 'LogSoftMax'}) do
+            local layer, twin = cudnn[kind .. name]():cuda(), nn[name]():cuda()
+            agree(layer:forward(input), twin:forward(rows(input)))
+            agree(layer:backward(input, input), twin:backward(rows(input), rows(input)))
+        end
+    """
+    gpu.execute(code, kind, batch, *pixels)
+
+
 def test_convert_goes_both_ways(gpu):
     gpu.execute("""
         local input = nn.Identity()()

@@ -85,7 +85,7 @@ local function define(name, twin)
 
   -- They choose among cuDNN's algorithms, which all give the same result.
   Layer.setMode, Layer.resetMode, Layer.fastest = unchanged, unchanged, unchanged
-  Layer.clearDesc = unchanged
+  Layer.clearDesc, Layer.resetWeightDescriptors = unchanged, unchanged
   to_nn['cudnn.' .. name] = twin
   to_cudnn[twin] = twin == 'nn.' .. name and 'cudnn.' .. name or nil
 end
@@ -96,13 +96,7 @@ for name, entry in pairs(layers) do
   end
 end
 
-local Criterion = torch.class('cudnn.SpatialCrossEntropyCriterion', 'nn.CrossEntropyCriterion')
-Criterion.__cpuName = 'nn.CrossEntropyCriterion'
-
-function Criterion:__init(weights)
-  nn.CrossEntropyCriterion.__init(self, weights)
-  self.lsm, self.nll = nn.SpatialLogSoftMax(), nn.SpatialClassNLLCriterion(weights)
-end
+require('luatorch.cuda.pixelwise')
 
 for name in ('RNN RNNReLU RNNTanh LSTM BLSTM GRU BGRU'):gmatch('%S+') do
   cudnn[name] = function()
@@ -116,6 +110,9 @@ function cudnn.convert(network, package, excluded)
   local counterparts = package == cudnn and to_cudnn
     or package == nn and to_nn
     or raise('cudnn.convert: expected the package cudnn or nn, got %s', torch.type(package))
+  if torch.isTypeOf(network, 'nn.Criterion') then
+    return network -- scripts pass theirs too, and none has a counterpart
+  end
   network:apply(function(layer)
     local name = counterparts[torch.type(layer)]
     if name and not (excluded and excluded(layer)) then

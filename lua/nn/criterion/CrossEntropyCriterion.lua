@@ -21,13 +21,18 @@ local function squeezed(value, dims)
   return value:nElement() == 1 and value:view(1) or value:squeeze()
 end
 
+-- The scores for `lsm` and the labels for `nll`.
+function CrossEntropyCriterion._operands(_, input, target)
+  local is_batch = input:dim() == 2 and input:size(2) > 1
+  return is_batch and input or squeezed(input, 1), squeezed(target, 1)
+end
+
 -- Scripts set `sizeAverage` here or on `nll`, so only a change made here is passed on.
 local function prepare(self, input, target)
   if self.sizeAverage ~= self.oldSizeAverage then
     self.nll.sizeAverage, self.oldSizeAverage = self.sizeAverage, self.sizeAverage
   end
-  local is_batch = passes.tensor(self, input, 'input'):dim() == 2 and input:size(2) > 1
-  return is_batch and input or squeezed(input, 1), squeezed(target, 1)
+  return self:_operands(passes.tensor(self, input, 'input'), target)
 end
 
 function CrossEntropyCriterion:updateOutput(input, target)
