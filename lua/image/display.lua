@@ -40,8 +40,7 @@ local function rendered(options)
   })
   local height, width = arguments.picture('display', grid)
   local zoom = arguments.number('display', options.zoom or 1, '`zoom`')
-  width, height = math.max(width * zoom, 1), math.max(height * zoom, 1)
-  grid = image.scale(grid, width, height, zoom < 1 and 'bilinear' or 'simple')
+  grid = image.scale(grid, width * zoom, height * zoom, zoom < 1 and 'bilinear' or 'simple')
   grid = grid:dim() == 2 and grid:view(1, grid:size(1), grid:size(2)) or grid
   return options.legend and captioned(grid, tostring(options.legend)) or grid
 end

@@ -29,7 +29,13 @@ local function requested_size(size, width, height)
   if not (times and times > 0 and over > 0) then
     arguments.refuse('scale', "a size such as 64, '64x48', '^64', '*0.5' or '*2/3'", size)
   end
-  return math.max(width * times / over, 1), math.max(height * times / over, 1)
+  return width * times / over, height * times / over
+end
+
+-- As in Torch7, a side that comes to less than a pixel gets one.
+local function side(value, role)
+  local length = arguments.number('scale', value, role)
+  return arguments.count('scale', length >= 0 and math.max(length, 1) or length, role)
 end
 
 -- image.scale(src, width, height [, mode]), image.scale(src, size [, mode]) or
@@ -44,8 +50,7 @@ function image.scale(...)
     if not tonumber(height) then
       mode, width, height = height, requested_size(width, old_width, old_height)
     end
-    height = arguments.count('scale', height, 'the height')
-    dst = arguments.like(src, height, arguments.count('scale', width, 'the width'))
+    dst = arguments.like(src, side(height, 'the height'), side(width, 'the width'))
   end
   scale(dst, src, arguments.string('scale', mode or 'bilinear', 'the mode'))
   return dst

@@ -22,14 +22,19 @@ function errors.is_internal(source)
   return source:find('^=%[torch') ~= nil
 end
 
+-- The nearest frame that is not ours, if any, and its level as the caller of this counts.
+local function outside_frame()
+  for level = 2, math.huge do
+    local frame = debug.getinfo(level + 1, 'Sl')
+    if not (frame and errors.is_internal(frame.source)) then
+      return frame, level
+    end
+  end
+end
+
 -- "file:line: " for the nearest caller that is not ours, or nothing if that is a C function.
 function errors.position()
-  local level = 2
-  local frame = debug.getinfo(level, 'Sl')
-  while frame and errors.is_internal(frame.source) do
-    level = level + 1
-    frame = debug.getinfo(level, 'Sl')
-  end
+  local frame = outside_frame()
   return frame and frame.currentline > 0 and ('%s:%d: '):format(frame.short_src, frame.currentline)
     or ''
 end
@@ -39,13 +44,7 @@ function errors.raise(message, ...)
   if select('#', ...) > 0 then
     message = message:format(...)
   end
-  local level = 2
-  local frame = debug.getinfo(level, 'S')
-  while frame and errors.is_internal(frame.source) do
-    level = level + 1
-    frame = debug.getinfo(level, 'S')
-  end
-  error(message, level)
+  error(message, (select(2, outside_frame())))
 end
 
 -- The text of any error value.

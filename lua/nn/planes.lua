@@ -31,16 +31,14 @@ function planes.require_sizes(module, tensor, name, sizes)
   end
 end
 
--- Sets the fields that `names` lists, separated by spaces, to the numbers that follow.
+-- Sets the fields that `names` lists, separated by spaces, to the numbers that follow. Scripts pass
+-- sizes from `arg` or the environment, so a number may be written as a string.
 function planes.set(module, names, ...)
   local position = 0
   for name in names:gmatch('%S+') do
     position = position + 1
     local value = select(position, ...)
-    if type(value) ~= 'number' then
-      failure.expected(module, value, 'a number for %s', name)
-    end
-    module[name] = value
+    module[name] = tonumber(value) or failure.expected(module, value, 'a number for %s', name)
   end
 end
 

@@ -95,6 +95,20 @@ function support.require_table(module, input, count)
   end
 end
 
+-- Whether `input` holds two operands: a table of them or, as in Torch7, a tensor's first two slices.
+function support.is_pair(input)
+  if torch.isTensor(input) then
+    return input:dim() >= 2 and input:size(1) >= 2
+  end
+  return type(input) == 'table' and #input >= 2
+end
+
+function support.require_pair(module, input)
+  if not support.is_pair(input) then
+    expected(module, input, 'a table of 2 items')
+  end
+end
+
 -- Requires a vector of `size` elements (of any size if nil), or a batch of them.
 function support.require_features(module, input, size)
   local dims = torch.isTensor(input) and input:dim()
@@ -110,6 +124,7 @@ end
 -- moves up if the input has one dimension more than `sampleDims`, which is then the batch.
 function support.dimension(module, input, dim, sampleDims)
   support.require_tensor(module, input)
+  dim = tonumber(dim) or expected(module, dim, 'a number as its dimension')
   local dims, actual = input:dim(), dim
   if dim < 0 then
     actual = dims + dim + 1
@@ -148,7 +163,7 @@ end
 
 -- The method setNumInputDims: says how many dimensions one sample has.
 function support.set_sample_dims(layer, count)
-  layer.numInputDims = count
+  layer.numInputDims = tonumber(count)
   return layer
 end
 

@@ -56,11 +56,14 @@ local function as_table(value)
   return torch.type(value) == 'table' and value or { value }
 end
 
+local function resized_as(to, from)
+  return (torch.isTensor(to) and to or from.new()):resize(from:size())
+end
+
 -- Gives `to` the structure and sizes of `from`. Returns both.
 function utils.recursiveResizeAs(to, from)
   if torch.isTensor(from) then
-    to = torch.isTensor(to) and to or from.new()
-    to:resize(from:size())
+    to = resized_as(to, from)
   elseif torch.type(from) == 'table' then
     to = as_table(to)
     for key, item in pairs(from) do
@@ -109,8 +112,7 @@ end
 -- Copies `from` into the tensors of `to`, making those that it lacks. Returns both.
 function utils.recursiveCopy(to, from)
   if torch.isTensor(from) then
-    to = torch.isTensor(to) and to or from.new()
-    to:resize(from:size()):copy(from)
+    to = resized_as(to, from):copy(from)
   elseif torch.type(from) == 'table' then
     to = as_table(to)
     for key, item in pairs(from) do

@@ -18,7 +18,7 @@ function optim.adagrad(opfunc, x, config, state)
   local sum = step.buffer(state, 'paramVariance', gradient)
   local divisor = step.buffer(state, 'paramStd', gradient)
   if step.can_fuse(x, gradient) then
-    fused(x, gradient, config.weightDecay or 0, true, sum, divisor, rate, EPSILON)
+    fused(x, gradient, step.number(config.weightDecay, 0), true, sum, divisor, rate, EPSILON)
   else
     step.add_decay(gradient, x, config.weightDecay)
     sum:addcmul(1, gradient, gradient)

@@ -12,14 +12,15 @@ local fused = step.kernel('adam')
 function optim.adam(opfunc, x, config, state)
   config = config or {}
   state = state or config
-  local beta1, beta2, epsilon = config.beta1 or 0.9, config.beta2 or 0.999, config.epsilon or 1e-8
+  local beta1, beta2 = step.number(config.beta1, 0.9), step.number(config.beta2, 0.999)
+  local epsilon = step.number(config.epsilon, 1e-8)
   local value, gradient = step.evaluate('adam', opfunc, x)
   local m, v = step.buffer(state, 'm', gradient), step.buffer(state, 'v', gradient)
   local divisor = step.buffer(state, 'denom', gradient)
   local t = (state.t or 0) + 1
   local rate = step.rate(config, 1e-3, t - 1) * math.sqrt(1 - beta2 ^ t) / (1 - beta1 ^ t)
   if step.can_fuse(x, gradient) then
-    local decay = config.weightDecay or 0
+    local decay = step.number(config.weightDecay, 0)
     fused(x, gradient, decay, true, m, v, divisor, nil, rate, beta1, beta2, epsilon, 1, 1)
   else
     step.add_decay(gradient, x, config.weightDecay)

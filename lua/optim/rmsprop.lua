@@ -11,13 +11,13 @@ local fused = step.kernel('rmsprop')
 function optim.rmsprop(opfunc, x, config, state)
   config = config or {}
   state = state or config
-  local rate, alpha, epsilon =
-    config.learningRate or 1e-2, config.alpha or 0.99, config.epsilon or 1e-8
+  local rate, alpha = step.number(config.learningRate, 1e-2), step.number(config.alpha, 0.99)
+  local epsilon = step.number(config.epsilon, 1e-8)
   local value, gradient = step.evaluate('rmsprop', opfunc, x)
   local square = step.buffer(state, 'm', gradient, config.initialMean)
   local divisor = step.buffer(state, 'tmp', gradient)
   if step.can_fuse(x, gradient) then
-    local decay = config.weightDecay or 0
+    local decay = step.number(config.weightDecay, 0)
     fused(x, gradient, decay, true, square, divisor, nil, nil, rate, alpha, epsilon, 0)
   else
     step.add_decay(gradient, x, config.weightDecay)

@@ -29,8 +29,8 @@ end
 function optim.sgd(opfunc, x, config, state)
   config = config or {}
   state = state or config
-  local momentum, nesterov = config.momentum or 0, config.nesterov and true or false
-  local dampening = config.dampening or momentum
+  local momentum, nesterov = step.number(config.momentum, 0), config.nesterov and true or false
+  local dampening = step.number(config.dampening, momentum)
   if nesterov and not (momentum > 0 and dampening == 0) then
     error('Nesterov momentum requires a momentum and zero dampening', 2)
   end
@@ -38,7 +38,7 @@ function optim.sgd(opfunc, x, config, state)
   local rate, first = step.rate(config, 1e-3, step.count(state)), not state.dfdx
   local velocity = momentum ~= 0 and step.buffer(state, 'dfdx', gradient) or nil
   if step.can_fuse(x, gradient) and not (config.learningRates or config.weightDecays) then
-    local decay = config.weightDecay or 0
+    local decay = step.number(config.weightDecay, 0)
     fused(x, gradient, decay, true, velocity, rate, momentum, dampening, nesterov, first)
   else
     composed(x, gradient, config, state, rate, momentum, dampening, first)

@@ -11,6 +11,11 @@ function step.kernel(name)
   return native.bind('optim_' .. name, 'optim.' .. name)
 end
 
+-- A setting as the number that a kernel needs. In Torch7 it may be written as a string.
+function step.number(value, default)
+  return (value or default) + 0
+end
+
 -- A gradient that is `x` itself changes as `x` does, which only the composed form follows.
 function step.can_fuse(x, gradient)
   return step.fused_types[torch.typename(x)] and not rawequal(x, gradient)

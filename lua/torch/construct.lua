@@ -52,7 +52,7 @@ end
 local function view_storage(x, storage, offset, sizes, ...)
   if offset == nil then
     return whole_storage(x, storage)
-  elseif type(offset) ~= 'number' then
+  elseif not tonumber(offset) then
     raise('set: expected a storage offset, got %s', class.type(offset))
   elseif is_long_storage(sizes) then
     return set_storage(x, storage, offset - 1, pack_layout(sizes, (...)))
@@ -65,6 +65,14 @@ local function is_storage_of(value, x)
     and handles.kinds[getmetatable(value)].element == handles.kinds[getmetatable(x)].element
 end
 
+-- As in Torch7, a size may be written as a string.
+local function as_numbers(value, ...)
+  if select('#', ...) == 0 then
+    return tonumber(value) or value
+  end
+  return tonumber(value) or value, as_numbers(...)
+end
+
 function construct.set(x, first, ...)
   if first == nil then
     set_storage(x, nil, 0, nil, nil)
@@ -74,7 +82,7 @@ function construct.set(x, first, ...)
     view_storage(x, first, ...)
   elseif is_long_storage(first) then
     set_storage(x, nil, 0, pack_layout(first, (...)))
-  elseif type(first) == 'number' and support.sizes(first, ...) then
+  elseif tonumber(first) and support.sizes(as_numbers(first, ...)) then
     set_storage(x, nil, 0, support.packed.sizes, nil)
   else
     local name = class.typename(x)
@@ -145,8 +153,6 @@ function construct.constructor(kind)
         allocate(x, support.sizes(unpack(sizes)))
         write_nested(write, x:data(), 0, first, sizes, 1)
       end
-    elseif type(first) == 'string' and tonumber(first) then
-      construct.set(x, tonumber(first), ...)
     elseif first ~= nil then
       construct.set(x, first, ...)
     end

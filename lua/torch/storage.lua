@@ -134,6 +134,7 @@ local function define(element)
   end
 
   function metatable.__index__(s, key)
+    key = type(key) == 'string' and metatable[key] == nil and tonumber(key) or key
     if type(key) == 'number' then
       return read(data_at(s, key), key - 1), true
     end
@@ -141,6 +142,7 @@ local function define(element)
   end
 
   function metatable.__newindex__(s, key, value)
+    key = type(key) == 'string' and tonumber(key) or key
     if type(key) ~= 'number' then
       return false
     end

@@ -205,7 +205,7 @@ check.own('bad targets are named', function()
   fails('between 0~1, but got 1.5', nn.BCECriterion(), T({ 0.5, 1.5 }), T({ 1, 1 }))
   fails('tensor as its input', nn.HingeEmbeddingCriterion(), {}, 1)
   fails('for criterion 1', nn.ParallelCriterion():add(nn.MSECriterion()), { scores })
-  fails('a table of two tensors', nn.MarginRankingCriterion(), scores, 1)
+  fails('a table of two tensors', nn.MarginRankingCriterion(), T({ 1, 2 }), 1)
 end)
 
 -- Torch7 has this class in nngraph.

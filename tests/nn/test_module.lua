@@ -183,3 +183,33 @@ check.own('loadStateDict copies all or nothing', function()
   local message = 'size mismatch for 0.weight: expected FloatTensor 3x2, got DoubleTensor 2x3'
   check.fails(message, target.loadStateDict, target, tensors, false)
 end)
+
+check.test('sizes may be written as strings', function()
+  for constructor, input in pairs({
+    ["nn.Linear('3', 2)"] = check.sample(1, 3),
+    ["nn.SpatialConvolution('3', 2, 2, 2)"] = check.sample(1, 3, 2, 2),
+    ["nn.SpatialConvolutionMap(nn.tables.full('3', '2'), 2, 2)"] = check.sample(1, 3, 2, 2),
+    ["nn.Concat('1'):add(nn.Power('2'))"] = check.sample(1, 3),
+    ["nn.Unsqueeze(1, '1')"] = check.sample(1, 2, 3),
+    ["nn.OneHot('3')"] = torch.LongTensor({ 2 }),
+  }) do
+    local outputs = {}
+    for i, source in ipairs({ constructor, (constructor:gsub("'", '')) }) do
+      torch.manualSeed(1)
+      outputs[i] = loadstring('return ' .. source)():forward(input)
+    end
+    check.equal(outputs[1], outputs[2])
+  end
+end)
+
+check.own("a constructor's error points at the caller's line", function()
+  for _, constructor in ipairs({
+    'nn.SpatialConvolution(0, 1, 1, 1)',
+    'nn.SpatialFullConvolution(1, 1, 2, 2, 1, 1, 0, 0, 1, 1)',
+    'nn.SpatialUpSamplingNearest(1.5)',
+    'nn.SpatialMaxUnpooling(nn.SpatialMaxPooling(3, 3, 2, 2))',
+    'nn.FeatureLPPooling(1, 1, 2)',
+  }) do
+    check.fails('script:1: ', loadstring(constructor, '=script'))
+  end
+end)

@@ -111,3 +111,17 @@ check.own('tensors that cannot be joined are listed', function()
     torch.ones(2)
   )
 end)
+
+check.test('a tensor of two slices serves as a pair', function()
+  local stacked = check.sample(1, 2, 3, 4)
+  local pair, labels = { stacked[1], stacked[2] }, torch.Tensor({ 1, -1, 1 })
+  for _, layer in ipairs({ nn.DotProduct(), nn.CosineDistance(), nn.PairwiseDistance(2) }) do
+    local twin = layer:clone()
+    check.equal(layer:forward(stacked), twin:forward(pair))
+    check.equal(layer:backward(stacked, labels), twin:backward(pair, labels))
+  end
+  check.equal(nn.CSubTable():forward(stacked), pair[1] - pair[2])
+  check.equal(nn.CDivTable():forward(stacked), torch.cdiv(pair[1], pair[2]))
+  local criterion = nn.CosineEmbeddingCriterion()
+  check.equal(criterion:forward(stacked, labels), criterion:forward(pair, labels))
+end)

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -25,3 +26,18 @@ def test_debugging_marks_the_node_that_failed(lua, tmp_path):
         script = NETWORK + "nngraph.setDebug(true) net.name = ... net:forward(torch.ones(4))"
         lua.execute(script, str(tmp_path / "net"))
     assert (tmp_path / "net.svg").read_text().count('fill="red"') == 1
+
+
+def test_the_extension_chooses_the_format(lua, tmp_path):
+    lua.execute(NETWORK + "graph.graphvizFile(net.fg, 'dot', ...)", str(tmp_path / "net.PNG"))
+    assert (tmp_path / "net.PNG").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(luatorch.LuaError, match="has no extension"):
+        lua.execute("graph.graphvizFile(net.fg, 'dot', 'net')")
+
+
+def test_display_says_where_it_has_drawn(th):
+    printed = th("-e", NETWORK + "nngraph.display(net)").stdout
+    picture = Path(printed.removeprefix("the graph is drawn in ").strip())
+    assert "nn.Linear(3 &#45;&gt; 2)" in picture.read_text()
+    picture.unlink()
+    picture.with_suffix(".dot").unlink()

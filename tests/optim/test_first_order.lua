@@ -104,3 +104,14 @@ check.test('a gradient that is x itself', function()
     return 0, x
   end, x, tuned({}))))
 end)
+
+check.test('settings may be written as strings', function()
+  for _, method in ipairs({ 'sgd', 'adagrad', 'adam', 'rmsprop' }) do
+    local settings, texts = CONFIGS[method][method == 'sgd' and 2 or 1], {}
+    for name, value in pairs(settings) do
+      texts[name] = tostring(value)
+    end
+    local expected = descend(method, settings, check.sample(1, SIZE))[1]
+    check.equal(descend(method, texts, check.sample(1, SIZE))[1], expected)
+  end
+end)

@@ -51,3 +51,13 @@ end)
 check.own('a HalfTensor can be filled', function()
   check.equal(torch.HalfTensor(2):fill(0.1):double(), { 0.0999755859375, 0.0999755859375 })
 end)
+
+check.test('sizes, offsets and positions may be written as strings', function()
+  check.equal(
+    { torch.Tensor(2, '3'):size(), torch.Tensor(2, '3', '4'):size() },
+    { { 2, 3 }, { 2, 3, 4 } }
+  )
+  local storage = torch.Storage({ 1, 2, 3 })
+  storage['3'] = storage['1']
+  check.equal(torch.Tensor(storage, '2', '2'), { 2, 1 })
+end)

@@ -12,10 +12,8 @@ end
 
 function flags.number(owner, name, value, default)
   value = value or default
-  if type(value) ~= 'number' then
-    raise('%s expects a number as its %s, got %s', torch.type(owner), name, type(value))
-  end
-  return value
+  return tonumber(value)
+    or raise('%s expects a number as its %s, got %s', torch.type(owner), name, type(value))
 end
 
 return flags

@@ -3,6 +3,7 @@
 local common = require('nn.convolution.common')
 local failure = require('nn.failure')
 local planes = require('nn.planes')
+local raise = require('luatorch.errors').raise
 
 local full = {}
 
@@ -13,9 +14,7 @@ function full.check(module, axes)
   for _, axis in ipairs(axes) do
     if module['adj' .. axis] >= module['d' .. axis] then
       local adjustments, strides = planes.join(module, axes, 'adj'), planes.join(module, axes, 'd')
-      error(
-        ('the adjustments (%s) must be smaller than the strides (%s)'):format(adjustments, strides)
-      )
+      raise('the adjustments (%s) must be smaller than the strides (%s)', adjustments, strides)
     end
   end
 end

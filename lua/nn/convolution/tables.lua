@@ -1,11 +1,13 @@
 -- nn.tables: tables of connections, whose rows are {input plane, output plane}.
+local raise = require('luatorch.errors').raise
+
 local tables = {}
 nn.tables = tables
 
 -- For each output plane in turn, `count` rows whose input planes `source(output, i)` chooses.
 local function connect(outputs, count, source)
-  if type(outputs) ~= 'number' or type(count) ~= 'number' or outputs < 1 or count < 1 then
-    error('nn.tables: expected positive numbers of planes', 3)
+  if (tonumber(outputs) or 0) < 1 or (tonumber(count) or 0) < 1 then
+    raise('nn.tables: expected positive numbers of planes')
   end
   local connections = torch.Tensor(outputs * count, 2)
   for output = 1, outputs do
@@ -35,7 +37,7 @@ end
 -- shuffled again as soon as too few are left, so that all are used about equally often.
 function tables.random(inputs, outputs, count)
   if count > inputs then
-    error(('nn.tables: cannot choose %d of %d input planes'):format(count, inputs), 2)
+    raise('nn.tables: cannot choose %d of %d input planes', count, inputs)
   end
   local deck, dealt = torch.randperm(inputs), 0
   return connect(outputs, count, function(_, i)

@@ -1,6 +1,7 @@
 -- Turns the targets and weights that criteria accept into tensors that pair with the input.
 local passes = require('nn.passes')
 local raise = require('luatorch.errors').raise
+local support = require('nn.support')
 
 local targets = {}
 
@@ -54,7 +55,7 @@ end
 
 -- The two tensors that a criterion of pairs compares.
 function targets.pair(criterion, input)
-  if type(input) ~= 'table' or not (torch.isTensor(input[1]) and torch.isTensor(input[2])) then
+  if not (support.is_pair(input) and torch.isTensor(input[1]) and torch.isTensor(input[2])) then
     raise('%s expects a table of two tensors, got %s', torch.type(criterion), torch.type(input))
   end
   return input[1], input[2]

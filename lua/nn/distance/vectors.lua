@@ -6,7 +6,7 @@ local vectors = {}
 
 -- The two tensors of `input` as matrices.
 function vectors.operands(module, input)
-  support.require_table(module, input, 2)
+  support.require_pair(module, input)
   support.require_features(module, input[1])
   if not torch.isTensor(input[2]) or input[1]:nElement() ~= input[2]:nElement() then
     expected(module, input, 'two tensors of the same size')

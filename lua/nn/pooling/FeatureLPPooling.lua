@@ -4,6 +4,7 @@
 require('nn.Module')
 local failure = require('nn.failure')
 local planes = require('nn.planes')
+local raise = require('luatorch.errors').raise
 
 local FeatureLPPooling, parent = torch.class('nn.FeatureLPPooling', 'nn.Module')
 
@@ -11,9 +12,9 @@ function FeatureLPPooling:__init(width, stride, power, batch_mode)
   parent.__init(self)
   planes.set(self, 'width stride power', width, stride, power)
   if width < 2 or width > 16 then
-    error('width must be within 2 to 16, got ' .. width)
+    raise('width must be within 2 to 16, got %s', width)
   elseif stride < 1 or stride > 4 then
-    error('stride must be within 1 to 4, got ' .. stride)
+    raise('stride must be within 1 to 4, got %s', stride)
   end
   self.batch_mode = batch_mode
 end

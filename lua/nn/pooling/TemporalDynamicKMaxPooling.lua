@@ -4,6 +4,7 @@
 require('nn.Module')
 local common = require('nn.pooling.common')
 local planes = require('nn.planes')
+local raise = require('luatorch.errors').raise
 
 local Pooling, parent = torch.class('nn.TemporalDynamicKMaxPooling', 'nn.Module')
 
@@ -17,7 +18,7 @@ function Pooling:updateOutput(input)
   local frames = input:size(dim)
   local k = math.max(self.minK, math.ceil(self.factor * frames))
   if frames < k then
-    error(('Input sequence length (%d) too small for desired k value (%d)'):format(frames, k))
+    raise('Input sequence length (%d) too small for desired k value (%d)', frames, k)
   end
   local _, chosen = input:topk(k, dim, true)
   self.indices = chosen:sort(dim)

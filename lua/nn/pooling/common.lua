@@ -1,6 +1,7 @@
 -- What the pooling layers share.
 local failure = require('nn.failure')
 local planes = require('nn.planes')
+local raise = require('luatorch.errors').raise
 
 local common = {}
 
@@ -90,7 +91,7 @@ function common.add_unpooling(class, name, axes)
       failure.expected(self, pooling, 'a %s module', name)
     end
     if planes.join(pooling, axes, 'k') ~= planes.join(pooling, axes, 'd') then
-      error(("The size of pooling module's kernel must be equal to its stride: %s"):format(pooling))
+      raise("The size of pooling module's kernel must be equal to its stride: %s", pooling)
     end
     self.pooling = pooling
   end
@@ -106,7 +107,7 @@ end
 function common.follow_pooling(module)
   module:setParams()
   if not module.owidth then
-    error(('%s: its pooling layer has not run yet'):format(torch.type(module)))
+    raise('%s: its pooling layer has not run yet', torch.type(module))
   end
 end
 

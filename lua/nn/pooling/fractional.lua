@@ -2,6 +2,7 @@
 local common = require('nn.pooling.common')
 local failure = require('nn.failure')
 local planes = require('nn.planes')
+local raise = require('luatorch.errors').raise
 
 local fractional = {}
 
@@ -16,7 +17,7 @@ local function configure(self, axes, ...)
       target
     )
     if pool < 2 then
-      error(('%s: poolSize%s must be at least 2, got %s'):format(torch.type(self), axis, pool))
+      raise('%s: poolSize%s must be at least 2, got %s', torch.type(self), axis, pool)
     elseif target <= 0 or (target >= 1) ~= by_size then
       failure.expected(self, target, 'output sizes from 1, or else ratios between 0 and 1')
     end

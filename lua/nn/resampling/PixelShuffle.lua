@@ -10,7 +10,7 @@ local PixelShuffle, parent = torch.class('nn.PixelShuffle', 'nn.Module')
 function PixelShuffle:__init(r)
   parent.__init(self)
   planes.set(self, 'upscaleFactor', r)
-  self.upscaleFactorSquared = r * r
+  self.upscaleFactorSquared = self.upscaleFactor ^ 2
 end
 
 local function output_sizes(self, input)

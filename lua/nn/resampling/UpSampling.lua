@@ -3,6 +3,7 @@
 -- `mode` is 'linear', as nn.SpatialUpSamplingBilinear. Only that mode takes a table of sizes.
 require('nn.Module')
 local failure = require('nn.failure')
+local raise = require('luatorch.errors').raise
 local upsampling = require('nn.resampling.upsampling')
 
 local UpSampling = torch.class('nn.UpSampling', 'nn.Module')
@@ -13,7 +14,7 @@ function UpSampling:__init(scale, mode)
   upsampling.init(self, scale, 5)
   self.mode = LINEAR[tostring(mode):lower()] and 'linear' or 'nearest'
   if self.mode == 'nearest' and not self.scale_factor then
-    error('Nearest neighbour upsampling requires a scale_factor')
+    raise('Nearest neighbour upsampling requires a scale_factor')
   end
 end
 

@@ -2,6 +2,7 @@
 local failure = require('nn.failure')
 local passes = require('nn.passes')
 local planes = require('nn.planes')
+local raise = require('luatorch.errors').raise
 
 local upsampling = {}
 
@@ -18,9 +19,9 @@ function upsampling.init(module, scale, dims)
   else
     planes.set(module, 'scale_factor', scale)
     if scale < 1 then
-      error('scale_factor must be greater than 1, or 1 itself, got ' .. scale)
+      raise('scale_factor must be greater than 1, or 1 itself, got %s', scale)
     elseif scale % 1 ~= 0 then
-      error('scale_factor must be integer, got ' .. scale)
+      raise('scale_factor must be integer, got %s', scale)
     end
   end
   module.inputSize = torch.LongStorage(dims):fill(0)

@@ -11,10 +11,7 @@ function Transpose:__init(...)
   self.permutations = { ... }
 end
 
-function Transpose:setNumInputDims(numInputDims)
-  self.numInputDims = numInputDims
-  return self
-end
+Transpose.setNumInputDims = support.set_sample_dims
 
 local function swapped(self, tensor)
   local offset = self.numInputDims and tensor:dim() - self.numInputDims or 0

@@ -29,10 +29,7 @@ function View:resetSize(...)
   return self
 end
 
-function View:setNumInputDims(numInputDims)
-  self.numInputDims = numInputDims
-  return self
-end
+View.setNumInputDims = support.set_sample_dims
 
 local function join(sizes, separator)
   return table.concat(sizes:totable(), separator)

@@ -2,17 +2,14 @@
 -- y = x + constant, a number or a vector that is added to each sample. In place, the input is
 -- overwritten, and restored by the backward pass.
 require('nn.Module')
-local raise = require('luatorch.errors').raise
+local flags = require('nn.activation.flags')
 local spread = require('nn.simple.spread')
 
 local AddConstant, parent = torch.class('nn.AddConstant', 'nn.Module')
 
 function AddConstant:__init(constant, inplace)
   parent.__init(self)
-  if inplace and inplace ~= true then
-    raise('in-place flag must be boolean')
-  end
-  self.constant_scalar, self.inplace = constant, inplace or false
+  self.constant_scalar, self.inplace = constant, flags.inplace(inplace)
 end
 
 local function term(self, input)

@@ -2,6 +2,7 @@
 -- y = constant * x. In place, the input is overwritten, and restored by the backward pass unless
 -- the constant is 0.
 require('nn.Module')
+local flags = require('nn.activation.flags')
 local raise = require('luatorch.errors').raise
 
 local MulConstant, parent = torch.class('nn.MulConstant', 'nn.Module')
@@ -10,10 +11,8 @@ function MulConstant:__init(constant, inplace)
   parent.__init(self)
   if type(constant) ~= 'number' then
     raise('input is not scalar! (nn.MulConstant expected a number, got %s)', torch.type(constant))
-  elseif inplace and inplace ~= true then
-    raise('in-place flag must be boolean')
   end
-  self.constant_scalar, self.inplace = constant, inplace or false
+  self.constant_scalar, self.inplace = constant, flags.inplace(inplace)
 end
 
 function MulConstant:updateOutput(input)

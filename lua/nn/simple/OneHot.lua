@@ -9,7 +9,7 @@ local OneHot, parent = torch.class('nn.OneHot', 'nn.Module')
 
 function OneHot:__init(outputSize)
   parent.__init(self)
-  self.outputSize = outputSize
+  self.outputSize = tonumber(outputSize)
 end
 
 function OneHot:updateOutput(input)

@@ -11,7 +11,7 @@ function CDivTable:__init()
 end
 
 function CDivTable:updateOutput(input)
-  support.require_table(self, input, 2)
+  support.require_pair(self, input)
   return self.output:cdiv(input[1], input[2])
 end
 

@@ -11,7 +11,7 @@ function CSubTable:__init()
 end
 
 function CSubTable:updateOutput(input)
-  support.require_table(self, input, 2)
+  support.require_pair(self, input)
   return self.output:add(input[1], -1, input[2])
 end
 
