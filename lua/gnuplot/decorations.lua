@@ -9,26 +9,50 @@ local function text_of(caller, text)
   return tostring(text)
 end
 
+-- The current figure, unless its `setting` has that value already. Loops repeat their settings, and a
+-- call into Python must wait for any drawing that is under way.
+local function figure_to_change(setting, value)
+  local figure = figures.current()
+  figure.settings = figure.settings or {}
+  if figure.settings[setting] ~= value then
+    figure.settings[setting] = value
+    return figure
+  end
+end
+
+local function set_label(caller, axis, text)
+  local figure = figure_to_change(caller, text_of(caller, text))
+  if figure then
+    figure.label(axis, tostring(text))
+  end
+end
+
 -- Puts text above the figure, exactly as it is written.
 function gnuplot.title(title)
-  figures.current().label(nil, text_of('title', title))
+  set_label('title', nil, title)
 end
 
 for axis in ('xyz'):gmatch('.') do
   -- Names an axis, with the text exactly as it is written.
   gnuplot[axis .. 'label'] = function(label)
-    figures.current().label(axis, text_of(axis .. 'label', label))
+    set_label(axis .. 'label', axis, label)
   end
 end
 
 -- Honours gnuplot's `set` and `unset` of title, labels, ranges, logscale, grid, key, named tics and the
 -- terminal's size. It says which other commands it has ignored.
 function gnuplot.raw(command)
-  figures.current().raw(text_of('raw', command))
+  local figure = figures.current()
+  figure.settings = nil -- it may change any of them
+  figure.raw(text_of('raw', command))
 end
 
 local function switch(setting, toggle)
-  gnuplot.raw((toggle and toggle ~= 'off' and 'set ' or 'unset ') .. setting)
+  local verb = toggle and toggle ~= 'off' and 'set ' or 'unset '
+  local figure = figure_to_change(setting, verb)
+  if figure then
+    figure.raw(verb .. setting)
+  end
 end
 
 -- Shows or hides the grid.
@@ -55,7 +79,7 @@ function gnuplot.movelegend(hloc, vloc)
       tostring(vloc)
     )
   end
-  switch(('key %s %s'):format(hloc, vloc), true)
+  gnuplot.raw(('set key %s %s'):format(hloc, vloc))
 end
 
 local EQUAL_SCALES = { auto = false, fill = false, image = true, equal = true }

@@ -75,10 +75,10 @@ function figures.redraw_eps(path, draw)
   current = selected
   if not ok then
     error(problem, 0)
-  elseif not figure.since_drawn or figure.since_drawn:time().real > BURST_SECONDS then
+  elseif not figure.drawn_at or torch.toc(figure.drawn_at) > BURST_SECONDS then
     figure.flush()
   end
-  figure.since_drawn = torch.Timer()
+  figure.drawn_at = torch.tic()
 end
 
 -- Selects figure `n`, or starts a new one. Returns its number.

@@ -98,6 +98,20 @@ def test_a_figure_is_written_though_the_script_never_flushes(th, tmp_path):
     assert (tmp_path / "a.svg").read_text().rstrip().endswith("</svg>")
 
 
+def test_a_setting_that_is_repeated_still_undoes_raw(run, drawn):
+    run("""
+        gnuplot.pngfigure('a.png')
+        gnuplot.plot(torch.range(1, 3))
+        for _ = 1, 2 do
+            gnuplot.raw('set title "other"; unset logscale y')
+            gnuplot.title('ours')
+            gnuplot.logscale(true)
+        end
+        gnuplot.plotflush()
+    """)
+    assert (drawn[-1].get_title(), drawn[-1].get_yscale()) == ("ours", "log")
+
+
 def test_a_logger_plots(run, tmp_path, drawn):
     run("""
         local logger = require('optim').Logger('log'):setNames{'train', 'test'}:style{'-', '+-'}
