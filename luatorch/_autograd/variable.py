@@ -98,8 +98,7 @@ class Differentiable:
 
         With `repeats`, the op may write one element many times.
         """
-        root = self._root
-        if root is not None and not repeats and 0 in self._strides:
+        if not repeats and 0 in self._strides:
             layout = list(zip(self._shape, self._steps, strict=True))
             if self.numel() and any(size > 1 and step == 0 for size, step in layout):
                 raise RuntimeError(
@@ -107,7 +106,7 @@ class Differentiable:
                     "to a single memory location. Please clone() the tensor before performing "
                     "the operation."
                 )
-        if not tracks(self, root, *sources):
+        if not tracks(self, self._root, *sources):
             return False
         self._require_rewritable()
         return True

@@ -11,7 +11,7 @@ from luatorch._ops.forms import Form, Style, parse
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-Operands = Literal["numbers", "signed", "integers", "floats", "fractions"]
+Operands = Literal["numbers", "limits", "signed", "integers", "floats", "fractions"]
 
 
 class Python:
@@ -22,8 +22,9 @@ class Python:
     `out`. Only those are kept for backward. `y` may be a number.
 
     `operands` says what the op does with types that are not floating-point: "numbers" takes all,
-    "signed" refuses booleans, "integers" takes nothing else, "floats" converts them, and
-    "fractions" leaves them as they are. The default follows from the op's `types`.
+    "limits" also refuses a number that the type cannot hold, "signed" refuses booleans, "integers"
+    takes nothing else, "floats" converts them, and "fractions" leaves them as they are. The
+    default follows from the op's `types`.
     """
 
     def __init__(

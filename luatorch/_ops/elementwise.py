@@ -283,7 +283,7 @@ _python(
     "x, raised to y where it is below.",
     lambda g, x, y: g.where(x >= y, 0),
     lambda g, x, y: g.where(x < y, 0),
-    operands="numbers",
+    operands="limits",
 )
 _python(
     "clamp_max",
@@ -291,5 +291,5 @@ _python(
     "x, lowered to y where it is above.",
     lambda g, x, y: g.where(x <= y, 0),
     lambda g, x, y: g.where(x > y, 0),
-    operands="numbers",
+    operands="limits",
 )

@@ -154,6 +154,7 @@ def to(
     memory_format: Any = None,
 ) -> Tensor:
     """`x` in the given type, or that of a given tensor. The only device is the CPU."""
+    flags = []  # non_blocking, and then copy
     for target in targets:
         if isinstance(target, DType | type):
             dtype = target
@@ -161,12 +162,14 @@ def to(
             dtype = target.dtype
         elif isinstance(target, Device | str) or type(target) is int:
             device = target
-        elif target is not None and not isinstance(target, bool):
+        elif isinstance(target, bool):
+            flags.append(target)
+        elif target is not None:
             raise TypeError(f"to() takes a device, a dtype or a Tensor, not {target!r}")
     require_cpu(device)
     dtype = dtypes.chosen(dtype, x.dtype)
     if dtype is x.dtype:
-        return clone(x) if copy else x
+        return clone(x) if copy or any(flags[1:]) else x
     return record(converted(x, dtype), "ToCopy", (x, identity))
 
 

@@ -9,7 +9,7 @@ from luatorch._native.library import kernels
 from luatorch._ops import elementwise as declarations
 from luatorch._ops.declare import Op, Python
 from luatorch._tensor import dtypes
-from luatorch._tensor.conversion import constant, operand
+from luatorch._tensor.conversion import constant, fitting, operand
 from luatorch._tensor.dtypes import DType, boolean
 from luatorch._tensor.export import copy_back, function, method, public, require_fit
 from luatorch._tensor.shapes import broadcast
@@ -20,6 +20,7 @@ _INTEGERS = frozenset(dtype for dtype in dtypes.BY_CODE if not dtype.is_floating
 # For each kind of op, the types that its kernels take as they are.
 _DIRECT = {
     "numbers": _FLOATS | _INTEGERS | {boolean},
+    "limits": _FLOATS | _INTEGERS | {boolean},
     "signed": _FLOATS | _INTEGERS,
     "integers": _INTEGERS | {boolean},
     "floats": _FLOATS,
@@ -36,6 +37,15 @@ def _needs(rule: Callable[..., Any]) -> list[int]:
 
 def _scaled(rule: Callable[..., Any], scale: float) -> Callable[..., Any]:
     return lambda gradient, *values: rule(gradient * scale, *values)
+
+
+def _integer_multiple(value: Any, scale: Any, dtype: DType) -> Tensor:
+    """A kernel would take the scale as a double, and round it."""
+    if isinstance(scale := fitting(scale, dtype), float):
+        raise RuntimeError(
+            "For integral input tensors, argument alpha must not be a floating point number."
+        )
+    return (value if isinstance(value, Tensor) else constant(value, dtype)) * constant(scale, dtype)
 
 
 class Elementwise:
@@ -72,6 +82,8 @@ class Elementwise:
         """Whether a kernel takes the value as it is. A number reaches it as a double."""
         if isinstance(value, Tensor):
             return value.dtype is dtype
+        if self._kind == "limits" and type(value) is int:
+            fitting(value, dtype)
         if self._number_kernel is None:
             return False
         if dtype.is_floating_point:
@@ -105,7 +117,11 @@ class Elementwise:
 
     def _run(self, out: Tensor, operands: Sequence[Any], shape: Any, scale: Any) -> None:
         """`shape` is what the operands must be broadcast to, or None if they all have it."""
-        x, y = operands[0], operands[-1]
+        x = operands[0]
+        if (scale != 1 or type(scale) is float) and not x.dtype.is_floating_point:
+            operands, scale = [x, _integer_multiple(operands[1], scale, x.dtype), *operands[2:]], 1
+            shape = shape or x._shape
+        y = operands[-1]
         if shape is not None:
             if self._number_kernel and y._scalar and y.dtype.is_floating_point:
                 y = y.item()
@@ -115,10 +131,6 @@ class Elementwise:
             self._number_kernel(out, x, y * scale)
         elif not self.scaled:
             self._kernel(out, *operands)
-        elif type(scale) is float and not x.dtype.is_floating_point:
-            raise RuntimeError(
-                "For integral input tensors, argument alpha must not be a floating point number."
-            )
         else:
             self._kernel(out, operands[0], scale, *operands[1:])
         if x.dtype is boolean and not self._compares:

@@ -1,5 +1,6 @@
 """New tensors: from data, from NumPy, or filled by a rule."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from luatorch._native import dlpack
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
 from luatorch._tensor.conversion import converted, fitting, operand, put_number
@@ -42,13 +44,13 @@ def allocate(size: Sequence[Any], dtype: Any) -> Tensor:
     return Tensor._allocate(shape, dtypes.chosen(dtype))
 
 
-def _plain(data: Any, found: set[DType]) -> Any:
+def _plain(data: Any, found: set[Any]) -> Any:
     """Nested sequences in which tensors have become numbers. Their types are added to `found`."""
     if isinstance(data, Tensor):
         found.add(data.dtype)
         return data._number()
     if isinstance(data, np.ndarray | np.number | np.bool_):
-        found.add(dtypes.from_numpy_dtype(data.dtype))
+        found.add(data.dtype)
         return data
     if isinstance(data, dtypes.Number):
         found.add(dtypes.of_number(data))
@@ -64,20 +66,32 @@ def _plain(data: Any, found: set[DType]) -> Any:
     return [_plain(item, found) for item in data]
 
 
+def _shared(data: Any, dtype: Any) -> Any:
+    """A tensor for an array or another library's tensor. Anything else, as it is."""
+    if isinstance(data, Tensor) or not hasattr(type(data), "__dlpack__"):
+        return data
+    array = dlpack.array_of(data)
+    if dtype is not None and array.dtype.kind == "u":  # only the narrowest is a tensor type
+        array = array.astype(dtypes.chosen(dtype)._numpy, copy=False)
+    return Tensor._wrap(array)
+
+
+def _inferred(found: set[Any]) -> DType:
+    known = [t if isinstance(t, DType) else dtypes.from_numpy_dtype(t) for t in found]
+    return functools.reduce(dtypes.promote_types, known) if known else dtypes.get_default_dtype()
+
+
 def _from_data(data: Any, dtype: Any) -> Tensor:
-    if isinstance(data, Tensor):
+    if isinstance(data := _shared(data, dtype), Tensor):
         return data.detach().to(dtype, copy=True)
-    if isinstance(data, np.ndarray):
-        return Tensor._wrap(data).to(dtype, copy=True)
-    found: set[DType] = set()
+    found: set[Any] = set()
     data = _plain(data, found)
-    inferred = dtypes.boolean if found else dtypes.get_default_dtype()
-    for other in found:
-        inferred = dtypes.promote_types(inferred, other)
-    dtype = dtypes.chosen(dtype, inferred)
+    dtype = _inferred(found) if dtype is None else dtypes.chosen(dtype)
+    # NumPy's versions differ in what they do with an integer that a narrow type cannot hold.
+    is_narrow = dtype._kind == dtypes.INTEGRAL and dtype is not dtypes.int64
     try:
         with np.errstate(over="ignore"):
-            values = np.array(data, dtype._numpy)
+            values = np.array(data, np.int64 if is_narrow else dtype._numpy)
     except OverflowError as error:
         raise RuntimeError(f"value cannot be converted without overflow: {error}") from None
     except ValueError as error:
@@ -86,7 +100,9 @@ def _from_data(data: Any, dtype: Any) -> Tensor:
         raise ValueError(
             f"expected nested sequences of numbers, of even lengths: {error}"
         ) from None
-    return Tensor._wrap(values)
+    for extreme in (values.min(initial=0), values.max(initial=0)) if is_narrow else ():
+        fitting(extreme, dtype)
+    return Tensor._wrap(values.astype(dtype._numpy, copy=False))
 
 
 @function()
@@ -98,9 +114,7 @@ def tensor(data: Any, *, dtype: Any = None, **options: Any) -> Tensor:
 @function("as_tensor", "asarray")
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
     """Like `tensor`, but shares the memory of a tensor or an array where it can."""
-    if isinstance(data, np.ndarray):
-        data = Tensor._wrap(data)
-    if isinstance(data, Tensor):
+    if isinstance(data := _shared(data, dtype), Tensor):
         return data.to(dtype=dtype, device=device)
     return tensor(data, dtype=dtype, device=device)
 

@@ -48,6 +48,12 @@ def _extreme(name: str, x: Tensor, over: Reduction) -> tuple[Tensor, Tensor]:
     return over.shaped(values, x.dtype), over.shaped(indices, dtypes.int64)
 
 
+def _among_ties(gradient: Tensor, x: Tensor, out: Tensor, over: Reduction) -> Tensor:
+    """The elements that equal the result share its gradient."""
+    chosen = (x == over.aligned(out)) | (x != x)
+    return over.aligned(gradient) / chosen.sum(over.dims, True) * chosen
+
+
 def _add_extremes(name: str, of_pair: str) -> None:
     title = name.title()
 
@@ -55,13 +61,10 @@ def _add_extremes(name: str, of_pair: str) -> None:
     def value(x: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
         """The extreme value over any dimensions. Equal elements share its gradient."""
         over = Reduction(x, dim, keepdim)
-
-        def rule(gradient: Tensor, x: Tensor, out: Tensor) -> Tensor:
-            best = (x == over.aligned(out)) | (x != x)
-            return over.aligned(gradient) / best.sum(over.dims, True) * best
-
         out = _extreme(name, x, over)[0]
-        return record(out, f"{title}1" if over.whole else f"A{name}", (x, rule, x, out))
+        return record(
+            out, f"{title}1" if over.whole else f"A{name}", (x, _among_ties, x, out, over)
+        )
 
     @public(f"arg{name}")
     def place(x: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
@@ -166,7 +169,9 @@ def kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
 def median(x: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """The lower of the middle elements, or NaN if there is one. Along `dim`, also its index."""
     if dim is None:
-        return median(x.reshape(-1), 0).values if x.numel() else x.new_full((), math.nan)
+        values = x.detach().reshape(-1)
+        out = median(values, 0).values.detach() if len(values) else x.new_full((), math.nan)
+        return record(out, "Median", (x, _among_ties, x, out, Reduction(x, None, False)))
     d, missing = _occupied("median", x, dim), x != x
     places = missing.argmax(d, True).where(missing.any(d, True), _places(kernels.median, x, d))
     return _picked("median", x, d, places, keepdim)

@@ -126,7 +126,7 @@ def sum_to_size(x: Tensor, *size: Any) -> Tensor:
     wanted, shape = integers(size), x._shape
     if wanted == shape:
         return x
-    stretched = expanded_strides(wanted, (1,) * len(wanted), shape)
+    x, stretched = _accumulated(x, None), expanded_strides(wanted, (1,) * len(wanted), shape)
     over = Reduction(x, [d for d, step in enumerate(stretched) if not step], keepdim=True)
     over.result = wanted
     return record(_total(x, over), "Sum1", (x, over.spread))

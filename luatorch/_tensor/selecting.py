@@ -59,7 +59,10 @@ def where(condition: Tensor, x: Any = None, other: Any = None) -> Any:
         _require_mask("where", condition)
     choices = operand(x, "where"), operand(other, "where")
     dtype = dtypes.result_type(*choices)
-    a, b = (v.to(dtype) if isinstance(v, Tensor) else constant(v, dtype) for v in choices)
+    a, b = (
+        v.to(dtype) if isinstance(v, Tensor) else constant(fitting(v, dtype), dtype)
+        for v in choices
+    )
     return choose(condition, a, b)
 
 

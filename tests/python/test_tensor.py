@@ -83,7 +83,9 @@ def test_dlpack_crosses_to_pytorch_and_back(pytorch):
     x = torch.zeros(2)
     pytorch.from_dlpack(x).add_(1)
     torch.from_dlpack(pytorch.from_dlpack(x)).add_(1)
-    assert x.tolist() == [2, 2]
+    torch.as_tensor(pytorch.from_dlpack(x)).add_(1)
+    torch.tensor(pytorch.from_dlpack(x)).add_(1)
+    assert x.tolist() == [3, 3]
 
 
 def test_lua_may_resize_a_tensor_that_python_holds(lua):

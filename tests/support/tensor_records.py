@@ -165,6 +165,7 @@ AT_KINKS = _listed("""
     ties.relu(); ties.clamp(0, 2); ties.std(1); ties.norm(2, 1); ties.norm(3, 1)
     ties.abs() ** ties.abs(); ties.sort(1, True); ties.atan2(ties); x.float(); (x.float() * y).sum()
     x.half().neg(); torch.linalg.svdvals(x); torch.linalg.norm(x, 2); torch.linalg.norm(x, 'nuc')
+    ties.median()
 """)
 
 EXACT = [
@@ -306,11 +307,19 @@ EXACT = [
     torch.stack([none, none]); none.logsumexp(0); none.median(); none.index_select(1, pair)
     torch.addmm(m[0], x[:, :0], m[:0]); s.var(); s.flip(0); s.gather(0, idx[1]); s.roll(1); s[True]
     assign(s.clone(), (), 2); assign(s.clone(), mask[0, 0], 2); u8 == 300; i8 + 1000; n * 1e20
+    n.add(n, alpha=2**60 + 1); i32.add(2**30, alpha=5); n.clone().sub_(i32, alpha=3); u8.clamp(-1)
+    n.addcmul(i32, n, value=2**60 + 1); mask.add(mask, alpha=False); i32.sum_to_size(1, 1)
+    x.to(x.dtype, False, True) is x; torch.tensor([-1, 255], dtype=torch.uint8)
+    torch.tensor(np.uint16([1, 65535]), dtype=torch.long); torch.Tensor(np.uint32([7]))
+    torch.as_tensor(np.uint64([3]), dtype=torch.int32); torch.tensor([np.uint16(3)], dtype=float)
     """),
 ]
 
 # Each raises the same type of error as in PyTorch.
 INVALID = _listed("""
+    n.add(2, alpha=0.5); u8.clamp(0, 256); u8.clamp_max(300); i8.clone().clamp_min_(200)
+    torch.where(u8 > 0, u8, 300); torch.tensor([300], dtype=torch.uint8)
+    row.expand(3, 4).detach().add_(1)
     x + v; x + 'a'; x + [1]; torch.add(x, None); mask - mask; -mask; x & x; ~x; n // 0; n % 0
     n ** -1; n.add(n, alpha=0.5); n.clone().add_(0.5); n.clone().div_(2); n.clone().exp_()
     row.clone().add_(x); row.expand(3, 4).add_(1); x.clamp(); x.div(y, rounding_mode='up')
