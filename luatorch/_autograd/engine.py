@@ -1,12 +1,11 @@
 """Runs a graph backward, from its youngest node to its oldest, without recursion."""
 
-import contextlib
 import heapq
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from luatorch._autograd.graph import Edge, Node
+from luatorch._autograd.graph import AccumulateGrad, Edge, Node
 from luatorch._autograd.mode import GradMode
 from luatorch._native.handles import TensorHandle
 
@@ -16,33 +15,29 @@ if TYPE_CHECKING:
 Slot = tuple[Node, int]
 
 
-class _Ending(threading.local):
-    """What runs once this thread's outermost `backward` has filled every `.grad`."""
-
+class _Running(threading.local):
+    current: "_Pass | None" = None
+    # What runs once this thread's outermost `backward` has filled every `.grad`.
     callbacks: dict[Callable[[], None], None] | None = None
 
 
-_ending = _Ending()
+_running = _Running()
 
 
 def after_backward(callback: Callable[[], None]) -> None:
     """For a hook: has the running `backward`, if there is one, end with one call of `callback`."""
-    if _ending.callbacks is not None:
-        _ending.callbacks[callback] = None
+    if _running.callbacks is not None:
+        _running.callbacks[callback] = None
 
 
-@contextlib.contextmanager
-def _ending_with_callbacks() -> Iterator[None]:
-    if _ending.callbacks is not None:
-        yield
-        return
-    callbacks = _ending.callbacks = {}
-    try:
-        yield
-    finally:
-        _ending.callbacks = None
-    for callback in callbacks:
-        callback()
+def running_sum(edge: Edge, like: "Tensor") -> "Tensor":
+    """For a node whose kernel adds to a gradient: the sum so far. The node then returns None there.
+
+    That way a weight which every step of a sequence uses gets one tensor, and not one for each.
+    `like` is any tensor.
+    """
+    assert _running.current
+    return _running.current.own_sum(edge, like)
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:
@@ -95,20 +90,43 @@ def _leading_to(roots: Iterable[Node], targets: set[Node]) -> set[Node]:
 class _Pass:
     """One run. With `slots`, it collects their gradients and leaves every `.grad` alone."""
 
-    def __init__(self, retain_graph: bool, slots: Sequence[Slot] | None) -> None:
-        self._retain_graph = retain_graph
+    def __init__(self, retain_graph: bool, records: bool, slots: Sequence[Slot] | None) -> None:
+        self._retain_graph, self._records = retain_graph, records
         self._targets = None if slots is None else {node for node, _ in slots}
         self._pending: dict[Node, list[Any]] = {}
         self._queue: list[tuple[int, Node]] = []
+        # The pending sums that nothing else refers to. They grow in place, and may become `.grad`.
+        self._own: set[Slot] = set()
         self.collected: dict[Node, list[Any]] = {}
+
+    def _start(self, node: Node) -> list[Any]:
+        sums = self._pending[node] = [None] * node._outputs
+        heapq.heappush(self._queue, (-node._serial, node))
+        return sums
 
     def _send(self, edge: Edge, gradient: "Tensor") -> None:
         node, output = edge.node, edge.output
-        sums = self._pending.get(node)
-        if sums is None:
-            sums = self._pending[node] = [None] * node._outputs
-            heapq.heappush(self._queue, (-node._serial, node))
-        sums[output] = gradient if sums[output] is None else sums[output] + gradient
+        sums = self._pending.get(node) or self._start(node)
+        if sums[output] is None:
+            sums[output] = gradient
+        elif (node, output) in self._own:
+            sums[output] += gradient
+        else:
+            sums[output] = sums[output] + gradient
+            if not self._records:
+                self._own.add((node, output))
+
+    def own_sum(self, edge: Edge, like: "Tensor") -> "Tensor":
+        node, output = edge.node, edge.output
+        sums = self._pending.get(node) or self._start(node)
+        if (node, output) not in self._own:
+            self._own.add((node, output))
+            if sums[output] is None:
+                sums[output] = like._filled(edge.shape, edge.dtype, 0)
+            else:
+                sums[output] = sums[output].clone()
+        total: Tensor = sums[output]
+        return total
 
     def run(self, seeds: Sequence[tuple[Edge, "Tensor"]]) -> None:
         for edge, gradient in seeds:
@@ -119,19 +137,27 @@ class _Pass:
             node = heapq.heappop(self._queue)[1]
             gradients = self._pending.pop(node)
             if node._hooks:
+                self._own.discard((node, 0))  # a hook may keep what it is given
                 _run_hooks(node, gradients)
-            if targets is None:
+            if targets is not None:
+                self._step_toward(targets, leading, node, gradients)
+            elif type(node) is AccumulateGrad:
+                node.deliver(gradients[0], (node, 0) in self._own)
+            else:
                 self._keep_retained(node, gradients)
                 self._step(node, gradients, node._edges)
-                continue
-            if node in targets:
-                self.collected[node] = gradients
-            if node in leading:
-                wanted = [
-                    edge if edge and (edge.node in leading or edge.node in targets) else None
-                    for edge in node._edges
-                ]
-                self._step(node, gradients, wanted)
+
+    def _step_toward(
+        self, targets: set[Node], leading: set[Node], node: Node, gradients: list[Any]
+    ) -> None:
+        if node in targets:
+            self.collected[node] = gradients
+        if node in leading:
+            wanted = [
+                edge if edge and (edge.node in leading or edge.node in targets) else None
+                for edge in node._edges
+            ]
+            self._step(node, gradients, wanted)
 
     @staticmethod
     def _keep_retained(node: Node, gradients: list[Any]) -> None:
@@ -163,7 +189,7 @@ def _seeds(outputs: Any, gradients: Any) -> list[tuple[Edge, "Tensor"]]:
         if gradient is None:
             if output.numel() != 1:
                 raise RuntimeError("grad can be implicitly created only for scalar outputs")
-            gradient = output._allocate(edge.shape, edge.dtype).fill_(1)
+            gradient = output._filled(edge.shape, edge.dtype, 1)
         elif not hasattr(gradient, "_edge"):
             raise TypeError(
                 f"gradients can be either Tensors or None, but got {type(gradient).__name__}"
@@ -188,9 +214,13 @@ def _differentiate(
         if not all(edges):
             raise RuntimeError("One of the differentiated Tensors does not require grad")
         slots = [(edge.node, edge.output) for edge in edges]
-    run = _Pass(create_graph if retain_graph is None else retain_graph, slots)
-    with GradMode(create_graph):
-        run.run(seeds)
+    run = _Pass(create_graph if retain_graph is None else retain_graph, create_graph, slots)
+    outer, _running.current = _running.current, run
+    try:
+        with GradMode(create_graph):
+            run.run(seeds)
+    finally:
+        _running.current = outer
     return [run.collected[node][i] if node in run.collected else None for node, i in slots or ()]
 
 
@@ -204,12 +234,19 @@ def backward(
 ) -> None:
     """Adds the gradients of `tensors` to `.grad` of their leaves, or only of `inputs`."""
     chosen = None if inputs is None else list(dict.fromkeys(as_tuple(inputs)))
-    with _ending_with_callbacks():
+    is_outermost = _running.callbacks is None
+    callbacks = _running.callbacks = {} if _running.callbacks is None else _running.callbacks
+    try:
         gradients = _differentiate(tensors, grad_tensors, chosen, retain_graph, create_graph)
-        with GradMode(create_graph):
-            for tensor, gradient in zip(chosen or (), gradients, strict=True):
-                if gradient is not None:
+        for tensor, gradient in zip(chosen or (), gradients, strict=True):
+            if gradient is not None:
+                with GradMode(create_graph):
                     tensor._accumulate(gradient)
+    finally:
+        if is_outermost:
+            _running.callbacks = None
+    for callback in callbacks if is_outermost else ():
+        callback()
 
 
 def grad(

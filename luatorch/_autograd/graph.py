@@ -74,10 +74,9 @@ class AccumulateGrad(Node):
         self.variable = variable
         self._hooks = variable._leaf_hooks
 
-    def _backward(self, gradients: Gradients, wanted: Sequence[Edge | None]) -> Gradients:
-        if self.variable._requires_grad and gradients[0] is not None:
-            self.variable._accumulate(gradients[0])
-        return ()
+    def deliver(self, gradient: "Tensor", is_spare: bool) -> None:
+        if self.variable._requires_grad:
+            self.variable._accumulate(gradient, is_spare)
 
 
 class Saved:

@@ -134,10 +134,10 @@ class Differentiable:
         owner._attach(node, output)
         owner._epoch += 1
 
-    def _accumulate(self, gradient: "Tensor") -> None:
+    def _accumulate(self, gradient: "Tensor", is_spare: bool = False) -> None:
+        """Rules may pass one tensor to several inputs, so `.grad` copies any that is not spare."""
         if self._grad is None:
-            # Rules may pass one tensor to several inputs, so `.grad` gets a copy.
-            self._grad = gradient.clone()
+            self._grad = gradient if is_spare else gradient.clone()
         elif state.enabled or self._node is not None:
             self._grad = self._grad + gradient
         else:

@@ -6,13 +6,11 @@ drop the high bits of a large integer.
 
 import ctypes
 import functools
-import operator
 import struct
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 pointer: Callable[[int | None], Any] = ctypes.c_void_p.from_param
-_as_long = ctypes.c_int64.from_param
 
 
 class Borrowed:
@@ -24,15 +22,7 @@ class Borrowed:
         self._as_parameter_ = pointer(address)
 
 
-def _long(value: int) -> Any:
-    if -(2**63) <= operator.index(value) < 2**63:
-        return _as_long(value)
-    raise OverflowError
-
-
-def _int(value: int) -> int:
-    if -(2**31) <= (value := operator.index(value)) < 2**31:
-        return value
+def _overflow() -> NoReturn:
     raise OverflowError
 
 
@@ -50,8 +40,8 @@ _CONVERSIONS = {
     "Z": ("integers of at most 64 bits", "sizes(*{0})"),
     "L": ("a list of tensors", "counted(*[tensor._address for tensor in {0}])"),
     "d": ("a number that a double holds", "double({0})"),
-    "l": ("an integer of at most 64 bits", "long({0})"),
-    "i": ("an integer of at most 32 bits", "int({0})"),
+    "l": ("an integer of at most 64 bits", "long({0}) if -(2**63) <= {0} < 2**63 else overflow()"),
+    "i": ("an integer of at most 32 bits", "int({0}) if -(2**31) <= {0} < 2**31 else overflow()"),
     "b": ("a bool", "boolean({0})"),
     "s": ("bytes", "string({0})"),
     "p": ("an address", "pointer({0})"),
@@ -61,8 +51,9 @@ HELPERS: dict[str, Any] = {
     "boolean": ctypes.c_bool.from_param,
     "counted": _counted,
     "double": ctypes.c_double.from_param,
-    "int": _int,
-    "long": _long,
+    "int": ctypes.c_int.from_param,
+    "long": ctypes.c_int64.from_param,
+    "overflow": _overflow,
     "pointer": pointer,
     "sizes": functools.lru_cache(maxsize=4096)(_counted),
     "string": ctypes.c_char_p.from_param,

@@ -142,8 +142,8 @@ class Elementwise:
             return None
         shape, agree = operands[0]._shape, True
         for other in operands[1:]:
-            if other._shape != shape:
-                shape, agree = broadcast(shape, other._shape), False
+            if (sizes := other._shape) != shape:
+                shape, agree = broadcast(shape, sizes), False
         return None if agree else shape
 
     def _compute(self, operands: Sequence[Any], scale: Any) -> Tensor:

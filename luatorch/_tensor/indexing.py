@@ -23,6 +23,7 @@ from luatorch._tensor.views import placed, position, select, view_of
 # One entry per dimension from the first, but a mask covers several. None takes a whole dimension.
 Indices = Sequence[Tensor | None]
 _ALL = slice(None)
+_PLAIN = frozenset((int, slice))  # a key of only these needs no parsing
 
 
 def _entry(item: Any) -> Any:
@@ -107,7 +108,7 @@ def _sliced(x: Tensor, entries: Sequence[Any]) -> Tensor:
             start, name = position(entry, d, shape[d]), "Select"
         shift += start * strides[d]
         d += 1
-    rule = placed(shape, lambda whole: _sliced(whole, entries))
+    rule = placed(shape, _sliced, entries)
     return view_of(x, name, rule, (*sizes, *shape[d:]), (*steps, *strides[d:]), shift)
 
 
@@ -189,6 +190,9 @@ def _without_leading_ones(value: Tensor) -> Tensor:
 def __getitem__(x: Tensor, key: Any) -> Tensor:
     if type(key) is int:
         return select(x, 0, key)
+    entries = key if type(key) is tuple else (key,)
+    if _PLAIN.issuperset(map(type, entries)) and len(entries) <= x.ndim:
+        return _sliced(x, entries)
     basic, indices = _parse(key, x.ndim)
     if not indices:
         return _sliced(x, basic)

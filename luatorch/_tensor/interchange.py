@@ -15,7 +15,7 @@ from luatorch._tensor.devices import require_cpu
 from luatorch._tensor.export import function, method
 from luatorch._tensor.tensor import Tensor
 
-_OWN_STATE = frozenset(("dtype", "_scalar", *vars(Differentiable)))
+_OWN_STATE = frozenset(vars(Differentiable))
 
 
 @method()

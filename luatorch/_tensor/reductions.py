@@ -92,9 +92,8 @@ def _total(x: Tensor, over: Reduction, divisor: float = 1) -> Tensor:
     dims, dtype = over.dims, x.dtype
     x = converted(x, dtypes.int64 if dtype is dtypes.boolean else dtypes.computed_as(dtype))
     if len(dims) == len(over.shape) and dtype.is_floating_point:
-        out = Tensor._allocate(over.result, dtype)
-        kernels.fill(out, kernels.sum_all(x) / divisor if divisor else math.nan)
-        return out
+        value = kernels.sum_all(x) / divisor if divisor else math.nan
+        return Tensor._filled(over.result, dtype, value)
     # Neighbouring dimensions go together, last first, so that nothing is transposed.
     runs = [[d] for d in dims if d - 1 not in dims] or [[]]
     for run in reversed(runs):

@@ -45,7 +45,7 @@ class Size(tuple[int, ...]):
 
 def integers(arguments: Sequence[Any]) -> Shape:
     """The numbers of `f(2, 3)` or of `f((2, 3))`."""
-    if len(arguments) == 1 and isinstance(arguments[0], tuple | list | range):
+    if len(arguments) == 1 and isinstance(arguments[0], (tuple, list, range)):
         arguments = arguments[0]
     return tuple(map(operator.index, arguments))
 
@@ -72,7 +72,7 @@ def wrap_dims(dims: Dims, count: int) -> Shape:
 
 def replaced(shape: Shape, dim: int, *sizes: int) -> Shape:
     """The shape with any number of entries in place of one."""
-    return (*shape[:dim], *sizes, *shape[dim + 1 :])
+    return shape[:dim] + sizes + shape[dim + 1 :]
 
 
 @_remembered

@@ -1,15 +1,15 @@
 """The Tensor class: its layout and its state. The op families add their methods to it."""
 
 import ctypes
-import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from luatorch._autograd.variable import Differentiable
+from luatorch._native.arguments import pointer
 from luatorch._native.handles import TensorHandle
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
@@ -24,6 +24,19 @@ _C_TYPES = {
 }
 
 
+_Made = TypeVar("_Made", bound="Tensor")
+_header_at = TensorHandle._HEADER.from_address
+_uninitialised = object.__new__
+
+
+def _adopt(cls: type[_Made], address: int, dtype: DType, scalar: bool) -> _Made:
+    """Takes over a reference. Every op's result is made here, so it calls nothing in Python."""
+    tensor = _uninitialised(cls)
+    tensor._address, tensor._as_parameter_ = address, pointer(address)
+    tensor._header, tensor.dtype, tensor._scalar = _header_at(address), dtype, scalar
+    return tensor
+
+
 class Tensor(Differentiable, TensorHandle):
     """A tensor in native memory, which Lua and NumPy can share.
 
@@ -31,12 +44,14 @@ class Tensor(Differentiable, TensorHandle):
     """
 
     __module__ = "luatorch"
+    __slots__ = ("_scalar", "dtype")
     __array_priority__ = 1000  # `array * tensor` is left to the tensor
     __hash__ = object.__hash__
 
     # The header may be one that Lua holds and resizes, so no size is cached. It cannot say that a
     # tensor has no dimensions: such a tensor has the size [1] and this flag.
-    _scalar = False
+    _scalar: bool
+    dtype: DType  # Booleans are bytes in the header.
 
     device = CPU
     layout = Layout.strided
@@ -48,21 +63,24 @@ class Tensor(Differentiable, TensorHandle):
         return cast(Self, tensor if cls is Tensor else tensor._alias(cls))
 
     @classmethod
-    def _adopt(cls, address: int, dtype: DType, scalar: bool) -> Self:
-        tensor = cls._own(address)
-        tensor.dtype = dtype
-        if scalar:
-            tensor._scalar = True
+    def _own(cls, address: int) -> Self:
+        tensor: Self = _adopt(cls, address, dtypes.uint8, False)
+        tensor.dtype = dtypes.BY_CODE[tensor._header.type]
         return tensor
 
     @staticmethod
     def _blank(dtype: DType, scalar: bool = False) -> "Tensor":
         """A tensor with no elements, for a kernel to resize."""
-        return Tensor._adopt(kernels.object_new(Tensor._TAG, dtype._code), dtype, scalar)
+        return _adopt(Tensor, kernels.object_new(Tensor._TAG, dtype._code), dtype, scalar)
 
     @staticmethod
     def _allocate(shape: Shape, dtype: DType) -> "Tensor":
-        return Tensor._adopt(kernels.new_sized(dtype._code, shape or (1,)), dtype, not shape)
+        return _adopt(Tensor, kernels.new_sized(dtype._code, shape or (1,)), dtype, not shape)
+
+    @staticmethod
+    def _filled(shape: Shape, dtype: DType, value: float) -> "Tensor":
+        kernels.fill(out := Tensor._allocate(shape, dtype), value)
+        return out
 
     @staticmethod
     def _wrap(values: Any) -> "Tensor":
@@ -82,12 +100,12 @@ class Tensor(Differentiable, TensorHandle):
 
     def _alias(self, subclass: Any = None) -> Any:
         """A new header on the same elements, which autograd does not connect with this one."""
-        return (subclass or Tensor)._adopt(kernels.new_alias(self), self.dtype, self._scalar)
+        return _adopt(subclass or Tensor, kernels.new_alias(self), self.dtype, self._scalar)
 
     def _strided(self, shape: Shape, strides: Sequence[int] = (), shift: int = 0) -> "Tensor":
         """Like `_alias`, in another layout. No strides mean contiguous ones."""
         address = kernels.new_view(self, shift, shape or (1,), strides)
-        return Tensor._adopt(address, self.dtype, not shape)
+        return _adopt(Tensor, address, self.dtype, not shape)
 
     def _stretched(self, shape: Shape) -> "Tensor":
         """This tensor, or an alias, broadcast to the shape."""
@@ -116,12 +134,6 @@ class Tensor(Differentiable, TensorHandle):
             array = array.view(np.bool_)
         return array.reshape(self._shape) if self._scalar else array
 
-    @functools.cached_property
-    def dtype(self) -> DType:
-        """Booleans are bytes in the header, so their type is set here when they are made."""
-        dtype: DType = dtypes.BY_CODE[self._header.type]
-        return dtype
-
     @property
     def _shape(self) -> Shape:
         header = self._header
@@ -130,7 +142,10 @@ class Tensor(Differentiable, TensorHandle):
 
     @property
     def _steps(self) -> Shape:
-        return () if self._scalar and not self._shape else self._strides or (1,)
+        if self._scalar and not self._shape:
+            return ()
+        header = self._header
+        return tuple(header.stride[: header.dims]) or (1,)
 
     @property
     def shape(self) -> Size:
@@ -158,7 +173,7 @@ class Tensor(Differentiable, TensorHandle):
 
     def size(self, dim: int | None = None) -> Any:
         """All sizes, or the size of one dimension."""
-        return self.shape if dim is None else self._shape[self._existing(dim)]
+        return Size(self._shape) if dim is None else self._shape[self._existing(dim)]
 
     def stride(self, dim: int | None = None) -> Any:
         """The steps in the storage between neighbours, or the step along one dimension."""
@@ -243,7 +258,7 @@ class Tensor(Differentiable, TensorHandle):
             raise TypeError("iteration over a 0-d tensor")
         if self._is_tracked():
             return iter(self.unbind())
-        return (self.select(0, i) for i in range(len(self)))
+        return map(self.__getitem__, range(len(self)))
 
     def __format__(self, specification: str) -> str:
         if self._shape:

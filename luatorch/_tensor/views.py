@@ -37,12 +37,12 @@ def view_of(
     return out
 
 
-def placed(shape: Shape, take: Rule) -> Rule:
+def placed(shape: Shape, take: Callable[..., Tensor], *arguments: Any) -> Rule:
     """The rule of a view that leaves elements out: the gradient goes into that view of zeros."""
 
     def rule(gradient: Tensor) -> Tensor:
         whole = gradient.new_zeros(shape)
-        take(whole).copy_(gradient)
+        take(whole, *arguments).copy_(gradient)
         return whole
 
     return rule
@@ -247,7 +247,7 @@ def select(x: Tensor, dim: int, index: int) -> Tensor:
     """The slice at `index`, without that dimension."""
     shape, strides, d = x._shape, x._steps, x._existing(dim)
     at = position(operator.index(index), d, shape[d])
-    rule = placed(shape, lambda whole: select(whole, d, at))
+    rule = placed(shape, select, d, at)
     return view_of(x, "Select", rule, replaced(shape, d), replaced(strides, d), at * strides[d])
 
 
@@ -263,7 +263,7 @@ def narrow(x: Tensor, dim: int, start: int, length: int) -> Tensor:
         raise RuntimeError(
             f"start ({first}) + length ({length}) exceeds dimension size ({shape[d]})."
         )
-    rule = placed(shape, lambda whole: narrow(whole, d, first, length))
+    rule = placed(shape, narrow, d, first, length)
     return view_of(x, "Slice", rule, replaced(shape, d, length), strides, first * strides[d])
 
 
@@ -280,7 +280,7 @@ def diagonal(x: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor
     return view_of(
         x,
         "Diagonal",
-        placed(shape, lambda whole: diagonal(whole, offset, a, b)),
+        placed(shape, diagonal, offset, a, b),
         (*[shape[d] for d in kept], length),
         (*[strides[d] for d in kept], strides[a] + strides[b]),
         row * strides[a] + column * strides[b] if length else 0,

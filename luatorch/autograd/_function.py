@@ -100,7 +100,7 @@ class FunctionCtx(Node):
     def _backward(self, gradients: Gradients, wanted: Sequence[Edge | None]) -> Gradients:
         if self._materializes:
             gradients = [
-                Tensor._allocate(*layout).zero_() if gradient is None and layout else gradient
+                Tensor._filled(*layout, 0) if gradient is None and layout else gradient
                 for gradient, layout in zip(gradients, self._layouts, strict=True)
             ]
         self.needs_input_grad = tuple(edge is not None for edge in wanted)

@@ -155,3 +155,24 @@ def test_every_layer_has_a_record():
     classes = {name for name in luatorch.nn.__all__ if name[0].isupper()} - others
     used = set(re.findall(r"nn\.(\w+)", " ".join(record[0] for record in LAYERS)))
     assert {name for name in classes - used if not name.endswith(("List", "Dict"))} == set()
+
+
+def test_gradients_that_are_summed_in_place_are_nobody_elses(pytorch):
+    def run(torch):
+        F, seen = torch.nn.functional, []
+        x = torch.arange(6.0, dtype=torch.float64).view(3, 2)
+        a, b, hooked = (torch.eye(2, dtype=x.dtype).requires_grad_() for _ in range(3))
+        both = torch.ones(2, dtype=x.dtype, requires_grad=True)
+        hooked.register_hook(seen.append)
+        for _ in range(2):
+            y, shared, seed = x, a + b, torch.ones(2, 2, dtype=x.dtype)
+            for weight in (shared, hooked, a, shared, hooked):
+                y = F.linear(y, weight, both)
+            y = F.batch_norm(y, None, None, both, both, training=True)
+            loss = (y**3 * x).sum() + F.linear(a, a).sum()
+            torch.autograd.backward([loss, shared], [None, seed])
+            seen.append(seed)
+        return [a.grad, b.grad, hooked.grad, both.grad, *seen]
+
+    for ours, theirs in zip(run(luatorch), run(pytorch), strict=True):
+        np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-9)

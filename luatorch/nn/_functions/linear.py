@@ -4,6 +4,7 @@ import functools
 import math
 from typing import Any
 
+from luatorch._autograd.engine import running_sum
 from luatorch._autograd.graph import Gradients, record, tracks
 from luatorch._autograd.mode import state
 from luatorch._native.library import kernels, thnn
@@ -14,30 +15,20 @@ from luatorch.nn._functions.dropout import dropout
 from luatorch.nn._functions.nodes import Fused, Wanted, linear_map
 
 
-def zeroed(edge: Any) -> Tensor:
-    """A gradient for a kernel to add to."""
-    out = Tensor._allocate(edge.shape, edge.dtype)
-    kernels.fill(out, 0)
-    return out
-
-
 class LinearBackward0(Fused):
     def _differentiate(self, gradients: Any, wanted: Wanted, x: Any, weight: Any) -> Gradients:
         (g,), (to_x, to_weight, to_bias) = gradients, wanted
-        grad_x = grad_weight = grad_bias = None
+        grad_x = grad_weight = None
         if to_x and state.enabled:
             grad_x = g @ weight
         elif to_x:
-            grad_x = Tensor._blank(g.dtype)
+            grad_x = Tensor._allocate(to_x.shape, g.dtype)
             # The kernel reads only the sizes of its first argument.
-            kernels.resize(grad_x, to_x.shape)
             thnn.Linear_updateGradInput(grad_x, g, grad_x, weight)
         if to_weight and not state.enabled:
-            grad_weight, grad_bias = zeroed(to_weight), to_bias and zeroed(to_bias)
-            thnn.Linear_accGradParameters(
-                x, g, None, None, grad_bias, grad_weight, grad_bias, None, 1
-            )
-            return grad_x, grad_weight, grad_bias
+            weights, biases = running_sum(to_weight, g), to_bias and running_sum(to_bias, g)
+            thnn.Linear_accGradParameters(x, g, None, None, biases, weights, biases, None, 1)
+            return grad_x, None, None
         if to_weight:
             grad_weight = g.reshape(-1, g.size(-1)).T @ x.reshape(-1, x.size(-1))
         return grad_x, grad_weight, g

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from luatorch._autograd.engine import running_sum
 from luatorch._autograd.graph import Gradients, tracks
 from luatorch._autograd.mode import state
 from luatorch._native.library import thnn
 from luatorch._tensor import Tensor
-from luatorch.nn._functions.linear import zeroed
 from luatorch.nn._functions.nodes import Fused, Wanted, recorded_gradients, require_same_type
 
 
@@ -40,10 +40,11 @@ class NativeBatchNormBackward0(Fused):
             if any(wanted[:2]):
                 found = recorded_gradients(composed, (x, weight), gradients, wanted[:2])  # type: ignore[assignment]
             return *found, gradients[0].sum([0, *range(2, x.ndim)])
-        results = [wanted[0] and Tensor._blank(x.dtype), *[e and zeroed(e) for e in wanted[1:]]]
+        grad_x = wanted[0] and Tensor._blank(x.dtype)
+        results = grad_x, *[edge and running_sum(edge, x) for edge in wanted[1:]]
         both = (None, None, *statistics) if training else (*statistics, None, None)
         thnn.BatchNormalization_backward(x, gradients[0], *results, weight, *both, training, 1, eps)
-        return results
+        return grad_x, None, None
 
 
 def _normalized(
