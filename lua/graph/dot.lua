@@ -59,11 +59,7 @@ function dot.render(source, format, algorithm)
   return require('luatorch.host').import('graphviz').render(source, format, algorithm or 'dot')
 end
 
-function dot.save(path, content)
-  local file = assert(io.open(path, 'wb'))
-  assert(file:write(content))
-  assert(file:close())
-end
+dot.save = require('luatorch.replace')
 
 -- Saves <stem>.dot and <stem>.svg. With no stem it picks one, and says where the picture is.
 function dot.draw(source, stem)

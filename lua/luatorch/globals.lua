@@ -36,17 +36,19 @@ do
   penlight[name] = 'pl.' .. name
 end
 
-setmetatable(_G, {
-  __index = function(_, name)
-    local module = penlight[name]
-    if module then
-      penlight[name] = nil
-      rawset(_G, name, xlua.installed(module) and require(module) or nil)
-      return rawget(_G, name)
-    end
-  end,
-})
+local function load_penlight(_, name)
+  local module = penlight[name]
+  if module then
+    penlight[name] = nil
+    rawset(_G, name, xlua.installed(module) and require(module) or nil)
+    return rawget(_G, name)
+  end
+end
+
+setmetatable(_G, { __index = load_penlight })
 
 getmetatable('').__mod = function(format, values)
   return require('luatorch.interpolate')(format, values)
 end
+
+return { load_penlight = load_penlight }

@@ -1,10 +1,15 @@
--- The globals that are meant for the prompt: help, who and monitor_G.
+-- The globals that are meant for the prompt: help, who, repl and monitor_G.
+local load_penlight = require('luatorch.globals').load_penlight
+
 local folder = '@' .. require('luatorch.setup').folder
 
 -- Prints the help text of a function, class or package, given as itself or by name.
 function _G.help(subject)
   io.stdout:write(require('luatorch.host').import('interactive').help(subject), '\n')
 end
+
+-- Starts the REPL. The script goes on when it is left.
+_G.repl = require('trepl')
 
 -- Reports each global that a script creates, or reads before it exists. `report` is a function of
 -- the message, and `print` by default.
@@ -21,7 +26,11 @@ function _G.monitor_G(report)
   end
   setmetatable(_G, {
     __index = function(_, name)
-      complain('attempt to read undeclared variable', name)
+      local module = load_penlight(_G, name)
+      if not module then
+        complain('attempt to read undeclared variable', name)
+      end
+      return module
     end,
     __newindex = function(_, name, value)
       complain('created global variable', name)

@@ -5,7 +5,7 @@ local registry = require('luatorch.registry')
 
 local subjects = {}
 
-local PACKAGES = { 'torch', 'nn', 'optim', 'image' }
+local PACKAGES = { 'torch', 'nn', 'optim', 'image', 'gnuplot', 'nngraph' }
 
 local function name_in(container, value)
   local best

@@ -46,3 +46,7 @@ def test_other_subjects(ask):
     assert ask("'absent.name'") == "nothing is named absent.name\n"
     assert "who()" in ask("")
     assert ask("5") == "That is a number.\n"
+
+
+def test_help_loads_the_package_that_it_is_asked_about(th):
+    assert "gnuplot.plot([name,] [x,] y" in th("-e", "help('gnuplot.plot')").stdout

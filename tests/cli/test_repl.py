@@ -90,7 +90,8 @@ def test_piped_input_has_no_prompts_and_goes_on_after_errors(th):
 
 def test_the_repl_follows_a_script_or_runs_inside_it(th):
     assert th("-i", "-e", "x = 3 error('e')", input="x").stdout == "3\t\n"
-    assert th("-e", "x = 3 require('trepl')() print(x)", input="x = x + 1").stdout == "4\t\n"
+    for call in ["require('trepl')()", "repl()"]:
+        assert th("-e", f"x = 3 {call} print(x)", input="x = x + 1").stdout == "4\t\n"
 
 
 @pytest.mark.parametrize(

@@ -149,6 +149,10 @@ def test_buffered_files_are_flushed_at_exit(th, script, ending, status):
     assert result.returncode == status
 
 
+def test_penlight_is_no_stray_global(th):
+    assert th("-gg", "-e", "io.write(path.join('a', 'b'))").stdout == "a/b"
+
+
 def test_stray_globals_are_reported_once(th):
     assert th("-g", "-e", "require 'nn' a = b a = nil a = a").stdout.splitlines() == [
         "attempt to read undeclared variable: b @ (command line):1\t",

@@ -41,3 +41,8 @@ def test_display_says_where_it_has_drawn(th):
     assert "nn.Linear(3 &#45;&gt; 2)" in picture.read_text()
     picture.unlink()
     picture.with_suffix(".dot").unlink()
+
+
+def test_a_missing_folder_is_reported_at_the_call(lua, tmp_path):
+    with pytest.raises(luatorch.LuaError, match=r":5: cannot open <.*/no/net\.dot>"):
+        lua.execute(NETWORK + "graph.dot(net.fg, 'title', ...)", str(tmp_path / "no" / "net"))
