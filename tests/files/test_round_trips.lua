@@ -208,3 +208,12 @@ check.test('saveobj and loadobj are older names of save and load', function()
   torch.saveobj(path, { 1, torch.ones(2) })
   check.equal({ torch.load(path), torch.loadobj(path) }, { { 1, { 1, 1 } }, { 1, { 1, 1 } } })
 end)
+
+check.own("a tensor class's function is saved under that class, not the default type", function()
+  for _, name in ipairs({ 'Byte', 'Char', 'Short', 'Int', 'Long', 'Float', 'Double' }) do
+    torch.setdefaulttensortype('torch.' .. name .. 'Tensor')
+    local saved = torch.serialize(torch.Tensor.new)
+    torch.setdefaulttensortype('torch.HalfTensor')
+    check.equal(torch.deserialize(saved)():type(), 'torch.' .. name .. 'Tensor')
+  end
+end)

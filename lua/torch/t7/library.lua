@@ -17,15 +17,22 @@ local function key_in(fields, callable)
   end
 end
 
--- The same one level down, as in nn.utils or a class. A method may have been lent to other classes,
+-- The functions of a class or a plain table. An alias such as torch.Tensor has none: it may stand for
+-- another class where the file is loaded.
+local function functions_of(name, member)
+  local class_name = class.metatype(getmetatable(member))
+  if class_name then
+    return class_name:match('[^.]*$') == name and getmetatable(member) or {}
+  end
+  return type(name) == 'string' and type(member) == 'table' and member or {}
+end
+
+-- The keys of a function one level down, as in nn.utils or a class. A method may have been lent to other classes,
 -- perhaps a user's, so the class whose file defines it comes first.
 local function keys_below(package, callable, source)
   local owner, method
   for name, member in next, package do
-    local metatable = getmetatable(member)
-    local key = type(name) == 'string'
-      and type(member) == 'table'
-      and key_in(class.metatype(metatable) and metatable or member, callable)
+    local key = key_in(functions_of(name, member), callable)
     if key and (not owner or source:find('/' .. name .. '.lua', 1, true)) then
       owner, method = name, key
     end
