@@ -5,7 +5,8 @@
 --   result   the op is only a method, and may be called on a result
 --   sized    Torch7 needs a result that is given to have the right size
 --   observe  turns the first argument and the returned values into what is compared
---   differs  the checks in which Torch7 is not the reference, each with the reason
+--   formula  gives the same from other ops; an op that Torch7 lacks must have one
+--   differs  the checks in which Torch7 is not the reference, each with the reason; or `all`
 local samples = require('samples')
 
 local signed, positive, small = samples.signed, samples.positive, samples.small
@@ -204,7 +205,14 @@ add('map2', { { p, q, bits, blend }, bad = { { 'size mismatch', x, y, short, ble
 -- Matrices, order and signals
 add('diag', { { x }, { x, 3 }, { x, -1 }, { short, -1 }, bad = { { 'no diagonal', x, 5 } } })
 add('tril triu', { { x }, { x, 1 }, { z, -2 }, bad = { { 'expected a matrix', cube } } })
-add('trace', { { x }, { z }, bad = { { 'expected a matrix', vector } } })
+add('trace', {
+  { x },
+  { z },
+  formula = function(matrix)
+    return matrix:diag():sum()
+  end,
+  bad = { { 'expected a matrix', vector } },
+})
 add('cross', { { x, y }, { z, signed(1, 5, 3), 2 }, bad = { { 'size 3', x, y, 2 } } })
 add('cumsum cumprod', { { bits }, { small(1, 2, 3, 4), 3 }, bad = { { DIMENSION, x, 3 } } })
 add('renorm', { { x, 2, 1, 3.5 }, { cube, 1.5, 2, 9 }, bad = { { 'non-positive', x, 0, 1, 1 } } })

@@ -273,7 +273,12 @@ local function check_own(name)
     end
     last = op
   end)
+  assert(record.formula or not (record.differs or {}).all, 'the record needs a formula')
   for _, sample in ipairs(record) do
+    if record.formula then
+      local expected = { record.formula(unpack(last:build(sample))) }
+      require_agreement(last, 'its formula', expected, last:try(last:build(sample)))
+    end
     check_odd_arguments(last, sample)
     if op_of(name, 'Long') then
       check_odd_arguments(op_of(name, 'Long'), sample)
@@ -295,9 +300,11 @@ end
 table.sort(names)
 
 for _, name in ipairs(names) do
-  check.test(name, function()
-    check_against_torch7(name)
-  end)
+  if not (records[name].differs or {}).all then
+    check.test(name, function()
+      check_against_torch7(name)
+    end)
+  end
   check.own(name .. ' with other layouts and bad arguments', function()
     check_own(name)
   end)
