@@ -12,7 +12,9 @@ from luatorch._tensor import (  # noqa: F401
     pointwise,
     printing,
     products,
+    rearranging,
     settings,
+    softmax,
 )
 from luatorch._tensor.export import NAMESPACE
 from luatorch._tensor.tensor import Tensor

@@ -82,7 +82,7 @@ def _accumulated(x: Tensor, dtype: Any) -> Tensor:
     return x.to(dtype or dtypes.int64)
 
 
-def _floats(name: str, x: Tensor) -> Tensor:
+def require_floats(name: str, x: Tensor) -> Tensor:
     if not x.dtype.is_floating_point:
         raise RuntimeError(f"{name}(): Input dtype must be floating point. Got: {x.dtype._title}")
     return x
@@ -134,7 +134,7 @@ def sum_to_size(x: Tensor, *size: Any) -> Tensor:
 @public()
 def mean(x: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     """The mean of all elements, or along `dim`."""
-    x, over = _floats("mean", x.to(dtype) if dtype else x), Reduction(x, dim, keepdim)
+    x, over = require_floats("mean", x.to(dtype) if dtype else x), Reduction(x, dim, keepdim)
     name = "Mean" if over.whole else "Mean1"
     return record(_total(x, over, over.count), name, (x, lambda g: over.spread(g / over.count)))
 
@@ -148,7 +148,7 @@ def nansum(x: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: Any = N
 @public()
 def nanmean(x: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
     """The mean of the elements that are not NaN."""
-    return nansum(_floats("nanmean", x), dim, keepdim) / total(x == x, dim, keepdim)
+    return nansum(require_floats("nanmean", x), dim, keepdim) / total(x == x, dim, keepdim)
 
 
 @public()
@@ -200,7 +200,7 @@ def prod(x: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: Any
     return record(out, "Prod" if over.whole else "Prod1", (x, rule, x))
 
 
-def _along(kernel: Callable[..., None], x: Tensor, d: int) -> Tensor:
+def along(kernel: Callable[..., None], x: Tensor, d: int) -> Tensor:
     working = dtypes.computed_as(x.dtype)
     out = Tensor._blank(working, x._scalar)
     kernel(out, converted(x, working), d)
@@ -215,7 +215,7 @@ def _sums_from_end(x: Tensor, d: int) -> Tensor:
 def cumsum(x: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     """Running sums."""
     x, d = _accumulated(x, dtype), wrap_dim(dim, x.ndim)
-    return record(_along(kernels.cumsum, x, d), "Cumsum", (x, lambda g: _sums_from_end(g, d)))
+    return record(along(kernels.cumsum, x, d), "Cumsum", (x, lambda g: _sums_from_end(g, d)))
 
 
 @with_twin()
@@ -237,7 +237,7 @@ def cumprod(x: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
             sums[i] = sums[i] + factors[i + 1] * sums[i + 1]
         return stack(sums, d) * _products_before(x, d)
 
-    return record(_along(kernels.cumprod, x, d), "Cumprod", (x, rule, x))
+    return record(along(kernels.cumprod, x, d), "Cumprod", (x, rule, x))
 
 
 @public()
@@ -268,7 +268,7 @@ def var(
     """The variance. The squared deviations are divided by their count less `correction`."""
     if isinstance(dim, bool):
         dim, unbiased = None, dim
-    over = Reduction(_floats("var", x), dim, keepdim)
+    over = Reduction(require_floats("var", x), dim, keepdim)
     freedom = max(over.count - (unbiased if correction is None else correction), 0)
 
     def kernel(out: Tensor, lanes: Tensor) -> None:
@@ -313,7 +313,7 @@ def norm(
     if isinstance(p, str) and p != "fro":
         raise RuntimeError(f"norm(): p must be a number or 'fro', not {p!r}")
     p = 2.0 if p is None or isinstance(p, str) else float(p)
-    x, over = _floats("norm", x.to(dtype) if dtype else x), Reduction(x, dim, keepdim)
+    x, over = require_floats("norm", x.to(dtype) if dtype else x), Reduction(x, dim, keepdim)
     if math.isinf(p):
         return x.abs().amax(dim, keepdim) if p > 0 else x.abs().amin(dim, keepdim)
     out = over.run(x, lambda out, lanes: kernels.norm(out, lanes, p, 1))
@@ -339,50 +339,3 @@ def renorm(x: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
 @public()
 def dist(x: Tensor, other: Tensor, p: float = 2) -> Tensor:
     return norm(x - other, p)
-
-
-@public()
-def logsumexp(x: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
-    """log(sum(exp(x))), without overflow."""
-    x, over = x.to(dtypes.floating(x.dtype)), Reduction(x, dim, keepdim)
-    values = x.detach()
-    peak = values.amax(dim, True) if x.numel() else x.new_zeros(over.kept)
-    peak = peak.masked_fill(peak.isinf(), 0)
-    out = over.shaped(total((values - peak).exp_(), dim, True).log_().add_(peak), x.dtype)
-
-    def rule(gradient: Tensor, x: Tensor, out: Tensor) -> Tensor:
-        return over.aligned(gradient) * (x - over.aligned(out)).exp()
-
-    return record(out, "Logsumexp", (x, rule, x, out))
-
-
-def _normalisation(name: str, rule: Callable[[Tensor, Tensor, int], Tensor], doc: str) -> None:
-    """`rule` is the gradient in terms of other ops, for when it is differentiated in turn."""
-
-    def normalise(x: Tensor, dim: int, dtype: Any = None) -> Tensor:
-        x, d = _floats(name, x.to(dtype) if dtype else x), wrap_dim(dim, x.ndim)
-
-        def backward(gradient: Tensor, out: Tensor) -> Tensor:
-            if state.enabled or out.dtype is dtypes.float16:
-                return rule(gradient, out, d)
-            result = Tensor._blank(out.dtype, out._scalar)
-            getattr(kernels, f"{name}_backward")(result, gradient, out, d)
-            return result
-
-        out = _along(getattr(kernels, name), x, d)
-        return record(out, name.title().replace("_", ""), (x, backward, out))
-
-    normalise.__doc__ = doc
-    public(name)(normalise)
-
-
-_normalisation(
-    "softmax",
-    lambda g, out, d: (g - total(g * out, d, True)) * out,
-    "exp(x), scaled so that it sums to 1 along `dim`.",
-)
-_normalisation(
-    "log_softmax",
-    lambda g, out, d: g - out.exp() * total(g, d, True),
-    "The logarithm of `softmax`, without underflow.",
-)
