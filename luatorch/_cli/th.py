@@ -14,7 +14,7 @@ from luatorch._lua.runtime import Runtime
 USAGE = """\
 Usage: th [options] [script.lua [arguments]]
 
-With no script and no -e, th starts the REPL.
+Runs Torch7 scripts. With no script and no -e, th starts the REPL.
 
 Options:
   -l name            require the package `name`
@@ -27,6 +27,11 @@ Options:
   -v, --version      print the version
   --                 end the options
   -                  run the standard input as the script
+
+Environment:
+  OMP_NUM_THREADS    the size of the thread pool; by default, one thread per core
+
+`luatorch --help` shows how to inspect and convert .t7 files.
 """
 
 # The options that take no value, with the field of Options that each sets.

@@ -24,9 +24,9 @@ _WRITERS = {
 
 _FORMATS = """\
 formats, by the extension of DST:
-  .t7                      for the real Torch7 without a GPU
-  .npz .safetensors .pth   the tensors by name, with a model's under PyTorch's keys
-  .onnx                    the model, ready to run; needs --input-shape
+  .t7                         for the real Torch7 without a GPU
+  .npz .safetensors .pth .pt  the tensors by name; a model's have PyTorch's keys
+  .onnx                       the model, ready to run; needs --input-shape
 
 examples:
   luatorch convert resnet-18.t7 resnet-18.safetensors
@@ -47,15 +47,21 @@ def _count(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    reading = argparse.ArgumentParser(add_help=False)
-    reading.add_argument("--key", default="", help="use only this part, such as protos.rnn")
+    versioned = argparse.ArgumentParser(add_help=False)
+    versioned.add_argument("--version", action="version", version=f"luatorch {__version__}")
+    reading = argparse.ArgumentParser(add_help=False, parents=[versioned])
+    reading.add_argument(
+        "--key", default="", help="use only this part, such as protos.rnn or model.2"
+    )
     reading.add_argument(
         "--bytecode", action="store_true", help="load stored Lua functions: for files you trust"
     )
     parser = argparse.ArgumentParser(
-        prog="luatorch", description="Inspects and converts Torch7 files. `th` runs scripts."
+        prog="luatorch",
+        description="Inspects and converts Torch7 files. `th` runs scripts.",
+        epilog="`luatorch COMMAND --help` lists a command's options.",
+        parents=[versioned],
     )
-    parser.add_argument("--version", action="version", version=f"luatorch {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
 
     about = "show a file's layers or keys, with shapes, types and parameter counts"

@@ -18,8 +18,9 @@ CHECKPOINT = """
 """
 
 
-def test_version_as_a_process():
-    command = [sys.executable, "-m", "luatorch", "--version"]
+@pytest.mark.parametrize("words", [[], ["convert"]])
+def test_version_as_a_process(words):
+    command = [sys.executable, "-m", "luatorch", *words, "--version"]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert output == f"luatorch {luatorch.__version__}\n"
 
