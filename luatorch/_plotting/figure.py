@@ -6,36 +6,17 @@ from a thread that the process waits for as it ends.
 
 import contextlib
 import copy
-import os
-import secrets
 import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
 
+from luatorch._atomic import replacing
 from luatorch._lua.errors import PlainError
 from luatorch._plotting.plot import Plot
 
 _DELAY = 0.3
 _drawing = threading.Lock()  # matplotlib's fonts are shared
-
-
-def _write_whole(path: str, contents: bytes) -> None:
-    path = os.path.realpath(path)
-    if os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as device:
-            device.write(contents)
-        return
-    draft = os.path.join(os.path.dirname(path), f".saving-{secrets.token_hex(8)}")
-    try:
-        with open(draft, "xb") as file:
-            file.write(contents)
-        with contextlib.suppress(FileNotFoundError):
-            os.chmod(draft, os.stat(path).st_mode)
-        os.replace(draft, path)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.remove(draft)
 
 
 class Figure:
@@ -69,7 +50,9 @@ class Figure:
 
     def _draw(self, plot: Plot, path: str, file_format: str) -> None:
         try:
-            _write_whole(path, self._render(plot, file_format))
+            contents = self._render(plot, file_format)
+            with replacing(path) as file:
+                file.write(contents)
         except Exception as error:  # matplotlib refuses odd data with errors of many types
             reason = getattr(error, "strerror", None) or error
             raise PlainError(f"gnuplot: cannot save <{path}>: {reason}") from None

@@ -22,6 +22,10 @@ __all__ = [
     "set_grad_enabled",
 ]
 
+# A pickle names its classes, so they go by the names that will not change.
+for _class in (Function, FunctionCtx, GradcheckError):
+    _class.__module__ = __name__
+
 
 class _EveryTensor(type):
     def __instancecheck__(cls, instance: object) -> bool:
