@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "core/kernel.h"
+#include "threads/releasing.h"
 
 namespace lt {
 namespace {
@@ -43,7 +44,7 @@ struct Value {
   }
 
   struct Release {
-    void operator()(void* held) const { release_object(held); }
+    void operator()(void* held) const { release_in_turn(held); }
   };
 
   int kind = kNil;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/kernel.h"
+#include "threads/releasing.h"
 
 namespace lt {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 // This lies just before the bytes.
 struct Enclosures {
   ~Enclosures() {
-    for (void* object : objects) release_object(object);
+    for (void* object : objects) release_in_turn(object);
   }
   std::vector<void*> objects;
 };

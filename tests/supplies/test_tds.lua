@@ -98,3 +98,19 @@ check.own('threads count one counter up together under sharedserialize', functio
   pool:terminate()
   check.equal(counter:get(), 40000)
 end)
+
+check.own('a long chain of containers is freed', function()
+  local in_use = require('luatorch.native').bind('memory_in_use')
+  local function chain()
+    local head = tds.Vec(torch.ByteTensor(1e8))
+    for _ = 1, 1e5 do
+      head = tds.Vec(head)
+    end
+    collectgarbage()
+    return in_use(), head
+  end
+  local before = chain()
+  collectgarbage()
+  collectgarbage()
+  check.equal(before - in_use() >= 1e8, true)
+end)
