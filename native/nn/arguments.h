@@ -1,4 +1,4 @@
-// Checks and conversions of the arguments that activations, normalisation and losses share.
+// Checks and conversions of the arguments that layers' kernels share.
 #pragma once
 
 #include <optional>
@@ -15,10 +15,15 @@ inline void require_paired(const Tensor& a, const char* a_name, const Tensor& b,
           type_name(b.type), "Tensor");
 }
 
-// Results belong to the layer, so a wrong type means that the layer was not converted.
-inline void require_layer_type(const Tensor& own, const Tensor& input) {
-  require(own.type == input.type, "expected a ", type_name(own.type),
-          "Tensor, the layer's own type, but got a ", type_name(input.type), "Tensor");
+// `own` is a tensor of the layer's, so a wrong type means that the layer was not converted.
+inline void require_layer_type(const Tensor& own, const Tensor& given) {
+  require(own.type == given.type, "the layer is of type ", type_name(own.type),
+          "Tensor, but was given a ", type_name(given.type), "Tensor");
+}
+
+// Resizing a result must not change an argument whose sizes were checked and are relied on later.
+inline void require_separate(const Tensor& result, const Tensor* other, const char* name) {
+  require(&result != other, "the result and ", name, " need a tensor each");
 }
 
 inline void shape_like(Tensor& result, const Tensor& input) {
@@ -64,9 +69,9 @@ class Indices {
     values_ = owner_.data<int64_t>();
     for (int64_t i = 0; i < count_; ++i) {
       const int64_t value = values_[i];
-      require(value == skipped || (value >= base && value - base < limit), name,
-              " out of range: element ", i + base, " is ", value, ", not between ", base, " and ",
-              limit - 1 + base);
+      const bool inside = value >= base && static_cast<uint64_t>(value - base) < uint64_t(limit);
+      require(value == skipped || inside, name, " out of range: element ", i + base, " is ", value,
+              ", not between ", base, " and ", limit - 1 + base);
       values_[i] = value == skipped ? -1 : value - base;
     }
   }

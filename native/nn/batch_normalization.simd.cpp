@@ -99,6 +99,7 @@ void BatchNormalization_updateOutput(const Tensor& input, Tensor& output, const 
     shape_like(output, in);
     if (in.numel() == 0) return;
     for (Tensor* saved : {save_mean, save_std}) {
+      require_separate(output, saved, "the saved statistics");
       if (saved) saved->resize({shape.length});
     }
     const DenseResult result(output, {&in});

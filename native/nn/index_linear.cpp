@@ -55,6 +55,7 @@ void IndexLinear_updateOutput(const Tensor& keys, int64_t offset, const Tensor& 
                               const Tensor& sizes, const Tensor* /*starts*/, Tensor& output,
                               const Tensor& weight, const Tensor& bias, Tensor& normalized_values,
                               bool train) {
+  require_separate(output, &weight, "the weight");
   const Layout layout(weight, bias);
   const Indices rows(keys, weight.size[0], -offset, "key");
   const Indices counts = sample_sizes(sizes, keys, values);

@@ -2,9 +2,10 @@
 // sample.
 #include "core/kernel.h"
 #include "core/parallel.h"
+#include "nn/arguments.h"
 #include "ops/blas.h"
 
-namespace lt {
+namespace lt::nn {
 namespace {
 
 // With fewer products than this, plain loops finish before a matrix product has been set up.
@@ -73,6 +74,8 @@ void Linear_updateOutput(const Tensor& input, Tensor& output, const Tensor& weig
                          const Tensor* bias, const Tensor* /*addBuffer*/) {
   const Sizes n(input, weight);
   if (bias) n.check_bias(*bias);
+  require_separate(output, &weight, "the weight");
+  require_separate(output, bias, "the bias");
   const Tensor x = input;
   output.resize(n.with_width(n.out));
   const DenseResult y(output, {&x, &weight});
@@ -99,6 +102,7 @@ void Linear_updateGradInput(const Tensor& input, const Tensor& gradOutput, Tenso
                             const Tensor& weight) {
   const Sizes n(input, weight);
   n.check_gradient(gradOutput);
+  require_separate(gradInput, &weight, "the weight");
   const Tensor g = gradOutput;
   gradInput.resize(n.with_width(n.in));
   const DenseResult result(gradInput, {&g, &weight});
@@ -159,4 +163,4 @@ void Linear_accGradParameters(const Tensor& input, const Tensor& gradOutput,
 LT_THNN(Linear_accGradParameters);
 
 }  // namespace
-}  // namespace lt
+}  // namespace lt::nn

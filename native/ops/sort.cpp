@@ -137,6 +137,7 @@ void rank_lanes(const Tensor& values, const Tensor& indices, const Tensor& x, in
 
 void rank(Tensor& values, Tensor& indices, const Tensor& source, int64_t d, const Request& request,
           int base) {
+  require(&values != &indices, "the values and the indices need a tensor each");
   Tensor x = source;
   values.require_type(x.type);
   indices.require_type(LT_LONG);

@@ -135,6 +135,7 @@ struct Entries {
   static void forward(const Tensor& input, Tensor& output, const Tensor& weight, const Tensor* bias,
                       const Tensor& table, Int inputs, Int outputs, Int dW, Int dH) {
     const Map map(input, weight, table, inputs, outputs, dW, dH, kFull);
+    nn::require_separate(output, &weight, "the weight");
     produce(output, map.output_sizes, input, [&](const Tensor& result, const Tensor& source) {
       map.carry(result, source, weight, map.to);
       if (bias) add_bias(result.view(map.sizes[map.to]), *bias);
@@ -146,6 +147,7 @@ struct Entries {
                        Int outputs, Int dW, Int dH) {
     const Map map(input, weight, table, inputs, outputs, dW, dH, kFull);
     require_sizes(grad_output, map.output_sizes, "gradOutput");
+    nn::require_separate(grad_input, &weight, "the weight");
     produce(grad_input, input.shape(), grad_output, [&](const Tensor& result, const Tensor& given) {
       map.carry(result, given, weight, map.from);
     });

@@ -6,8 +6,11 @@
 
 #include "core/kernel.h"
 #include "core/parallel.h"
+#include "nn/arguments.h"
 
 namespace lt::spatial {
+
+using nn::require_layer_type;
 
 using Int = int64_t;  // for the long parameter lists of THNN
 
@@ -30,6 +33,13 @@ struct Planes {
       axis[kAxes - rank + d] = size;
       area = checked_product(area, size);
     }
+  }
+
+  // Tables with an entry for each position along an axis are filled before the result is made. An
+  // allocation that is never touched refuses an impossible result before they use up the memory.
+  void require_room() const {
+    if (*std::max_element(axis.begin(), axis.end()) < kGrain) return;
+    const Scratch<float> trial(checked_product(std::max<int64_t>(count, 1), area));
   }
 
   Shape sizes;
@@ -68,12 +78,6 @@ inline void require_steps(const Shape& values, int rank, int64_t least, const ch
 
 inline void require_sizes(const Tensor& tensor, const Shape& sizes, const char* name) {
   require(tensor.shape() == sizes, "expected ", name, " of size ", sizes, ", got ", tensor);
-}
-
-// `own` is a tensor of the layer's; `given` came from outside.
-inline void require_layer_type(const Tensor& own, const Tensor& given) {
-  require(own.type == given.type, "the layer is of type ", type_name(own.type),
-          "Tensor, but was given a ", type_name(given.type), "Tensor");
 }
 
 template <class T>

@@ -32,7 +32,9 @@ Span clip(int64_t origin, int64_t kernel, int64_t dilation, int64_t size, int64_
 }
 
 Regions with_counts(const Shape& input_sizes, const Shape& counts) {
-  return {{input_sizes, counts.dim()}, {ending_in(input_sizes, counts), counts.dim()}};
+  const Planes input(input_sizes, counts.dim()), output(ending_in(input_sizes, counts), input.rank);
+  output.require_room();
+  return {input, output};
 }
 
 }  // namespace

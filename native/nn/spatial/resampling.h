@@ -16,6 +16,7 @@ struct AxisTables {
   AxisTables(const Shape& input_sizes, const Shape& last_output_sizes, const Make& make)
       : input(input_sizes, last_output_sizes.dim()),
         output(ending_in(input_sizes, last_output_sizes), input.rank) {
+    output.require_room();
     for (int a = 0; a < kAxes; ++a) {
       const int d = a - (kAxes - input.rank);
       along[a].resize(output.axis[a]);
