@@ -57,27 +57,13 @@ LT_INLINE V one(V) {
   return broadcast(simd::Element<V>(1));
 }
 
-constexpr auto kThresholdKeepingNan = [](auto x, auto limit, auto value) {
-  return x <= limit ? value : x;
-};
-constexpr auto kThresholdGradientKeepingNan = [](auto g, auto x, auto limit) {
-  return x <= limit ? decltype(g){} : g;
-};
-
-// PyTorch's threshold and relu, which pass NaN on. Torch7's does that only in place.
-void threshold(Tensor& out, const Tensor& x, double limit, double value) {
-  forward(kCheap, x, out, false, kThresholdKeepingNan, limit, value);
-}
-LT_KERNEL(threshold);
-
-void threshold_backward(Tensor& grad_x, const Tensor& grad_out, const Tensor& x, double limit) {
-  backward(kCheap, x, grad_out, grad_x, false, kThresholdGradientKeepingNan, limit);
-}
-LT_KERNEL(threshold_backward);
-
+// Torch7 passes NaN on only in place.
 void Threshold_updateOutput(const Tensor& input, Tensor& output, double limit, double value,
                             bool in_place) {
-  if (in_place) return forward(kCheap, input, output, true, kThresholdKeepingNan, limit, value);
+  if (in_place) {
+    const auto f = [](auto x, auto limit, auto value) { return x <= limit ? value : x; };
+    return forward(kCheap, input, output, true, f, limit, value);
+  }
   const auto f = [](auto x, auto limit, auto value) { return x > limit ? x : value; };
   forward(kCheap, input, output, false, f, limit, value);
 }
@@ -86,8 +72,8 @@ LT_THNN(Threshold_updateOutput);
 void Threshold_updateGradInput(const Tensor& input, const Tensor& grad_output, Tensor& grad_input,
                                double limit, double /*value*/, bool in_place) {
   if (in_place) {
-    return backward(kCheap, input, grad_output, grad_input, true, kThresholdGradientKeepingNan,
-                    limit);
+    const auto f = [](auto g, auto x, auto limit) { return x <= limit ? decltype(g){} : g; };
+    return backward(kCheap, input, grad_output, grad_input, true, f, limit);
   }
   const auto f = [](auto g, auto x, auto limit) { return x > limit ? g : decltype(g){}; };
   backward(kCheap, input, grad_output, grad_input, false, f, limit);

@@ -2,6 +2,8 @@
 // from one of the traits below.
 #pragma once
 
+#include <cmath>
+
 #include "core/kernel.h"
 #include "core/loop.h"
 
@@ -100,6 +102,23 @@ T quotient(T a, T b) {
   }
   if constexpr (!is_float<T>) require(b != 0, "integer division by zero");
   return static_cast<T>(a / b);
+}
+
+// Has the sign of `a`.
+template <class T>
+T truncated_remainder(T a, T b) {
+  if constexpr (is_float<T>) {
+    return std::fmod(a, b);
+  } else {
+    return static_cast<T>(a - quotient(a, b) * b);
+  }
+}
+
+// Has the sign of `b`, and no rounding error however large the quotient is.
+template <class T>
+T modulo(T a, T b) {
+  const T rest = truncated_remainder(a, b);
+  return rest != 0 && (rest > 0) != (b > 0) ? static_cast<T>(rest + b) : rest;
 }
 
 }  // namespace lt::ops

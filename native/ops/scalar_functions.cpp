@@ -27,24 +27,13 @@ T power(T base, T exponent) {
   }
 }
 
-// Has the sign of `a`.
-template <class T>
-T truncated_remainder(T a, T b) {
-  if constexpr (is_float<T>) {
-    return std::fmod(a, b);
-  } else {
-    return static_cast<T>(a - quotient(a, b) * b);
-  }
-}
-
-// Has the sign of `b`.
+// Has the sign of `b`, and for floats Torch7's rounding.
 template <class T>
 T floored_remainder(T a, T b) {
   if constexpr (is_float<T>) {
     return b == 0 ? std::numeric_limits<T>::quiet_NaN() : a - b * std::floor(a / b);
   } else {
-    const T rest = truncated_remainder(a, b);
-    return rest != 0 && (rest > 0) != (b > 0) ? static_cast<T>(rest + b) : rest;
+    return modulo(a, b);
   }
 }
 

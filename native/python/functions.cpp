@@ -31,18 +31,6 @@ double inverse_erf(double y) {
 LT_UNARY(InverseErf, OnFloats<256>, inverse_erf(a));
 LT_KERNEL_NAMED("erfinv", unary<InverseErf>);
 
-// Has the sign of `b`, and no rounding error however large the quotient is.
-template <class T>
-T modulo(T a, T b) {
-  T rest;
-  if constexpr (is_float<T>) {
-    rest = std::fmod(a, b);
-  } else {
-    rest = static_cast<T>(a - quotient(a, b) * b);
-  }
-  return rest != 0 && (rest > 0) != (b > 0) ? static_cast<T>(rest + b) : rest;
-}
-
 template <class T>
 T floored_quotient(T a, T b) {
   if constexpr (is_float<T>) {

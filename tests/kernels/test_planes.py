@@ -104,13 +104,12 @@ def test_adaptive_windows(rank):
         check_linear(rng, "adaptive_average_pool_nd", x, pooled(x, windows)[2], [counts], [rank])
 
 
-def test_unpooling():
+def test_indices_pick_elements_of_their_plane():
     values, indices = np.array([[5.0, 6.0]]), np.array([[3, 0]])
-    spread = result(kernels.max_unpool_nd, np.zeros((1, 4)), values, indices, [4])
-    assert spread.tolist() == [[6, 0, 0, 5]]
+    spread = np.array([[6.0, 0, 0, 5]])
     assert result(kernels.max_unpool_nd_gradient, values, spread, indices, 1).tolist() == [[5, 6]]
     with pytest.raises(KernelError, match="invalid max index 3"):
-        result(kernels.max_unpool_nd, np.zeros((1, 3)), values, indices, [3])
+        result(kernels.max_unpool_nd_gradient, values, spread[:, :3], indices, 1)
 
 
 @RANKS

@@ -27,12 +27,7 @@ void max_pool_nd_gradient(Tensor& grad_input, const Shape& input_sizes, const Te
 }
 LT_KERNEL(max_pool_nd_gradient);
 
-void max_unpool_nd(Tensor& output, const Tensor& input, const Tensor& indices, const Shape& sizes) {
-  scatter_in_planes(output, ending_in(input.shape(), sizes), input, indices, sizes.dim(), 0,
-                    Meeting::kReplace);
-}
-LT_KERNEL(max_unpool_nd);
-
+// Picks the elements that the indices name, which is also the gradient of max pooling's gradient.
 void max_unpool_nd_gradient(Tensor& grad_input, const Tensor& grad_output, const Tensor& indices,
                             int rank) {
   gather_in_planes(grad_input, grad_output, indices, rank, 0);
