@@ -107,7 +107,7 @@ check.own('bad arguments are named', function()
   local forward = nn.Module.forward
   check.fails('nn.Tanh expects a tensor as its input, got table', forward, nn.Tanh(), {})
   check.fails('got torch.ByteTensor', forward, nn.ReLU(), torch.ByteTensor(2))
-  check.fails('got a FloatTensor', forward, nn.ReLU(), torch.FloatTensor(2))
+  check.fails('given a FloatTensor', forward, nn.ReLU(), torch.FloatTensor(2))
   check.fails('4D tensor expected', forward, nn.SoftMax(), torch.zeros(1, 1, 1, 1, 2))
   check.fails('must be even', forward, nn.GatedLinearUnit(), torch.zeros(3))
   check.fails('Expected 2 but got 3', forward, nn.PReLU(2), torch.zeros(2, 3))
