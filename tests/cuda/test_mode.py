@@ -149,6 +149,26 @@ def test_groups_and_cudnn_arguments(gpu):
         gpu.execute("cudnn.SpatialConvolution(4, 6, 3, 3, 1, 1, 0, 0, 4)")
 
 
+@pytest.mark.parametrize("sizes", [(2, 5, 3), (1, 3)])
+def test_a_padded_temporal_convolution_sees_zero_frames_at_both_ends(gpu, lua, tmp_path, sizes):
+    code = """
+        local path, input = ..., torch.randn(select(2, ...)):cuda()
+        local layer = cudnn.TemporalConvolution(3, 4, 3, 2, 2):cuda():clone()
+        local plain = nn.TemporalConvolution(3, 4, 3, 2):cuda():share(layer, 'weight', 'bias')
+        local padded = nn.Sequential():add(nn.Padding(1, -2, 2)):add(nn.Padding(1, 2, 2))
+        padded:add(plain):cuda()
+        assert(layer:forward(input):dist(padded:forward(input)) < 1e-5)
+        local gradOutput = plain.output:clone():normal()
+        assert(layer:backward(input, gradOutput):dist(padded:backward(input, gradOutput)) < 1e-5)
+        assert(layer.gradWeight:dist(plain.gradWeight) < 1e-5)
+        assert(layer.gradBias:dist(plain.gradBias) < 1e-5)
+        torch.save(path, {layer, input, layer.output:clone()})
+    """
+    path = str(tmp_path / "layer.t7")
+    gpu.execute(code, path, *sizes)
+    assert lua.execute("local t = torch.load(...) return t[1]:forward(t[2]):equal(t[3])", path)
+
+
 @pytest.mark.parametrize(
     ("kind", "pixels"), [("Spatial", (1, 3)), ("Spatial", (2, 2)), ("Volumetric", (2, 1, 3))]
 )

@@ -67,6 +67,11 @@ judge('SpatialClassNLLCriterion', torch.rand(2, 3, 2, 2), torch.ones(2, 2, 2))
 local lookup, keys = nn.LookupTable(5, 3):setMaxNorm(1), torch.LongTensor({ 4, 1, 2 })
 lookup:backward(keys, lookup:forward(keys))
 
-local sparse, entries = nn.IndexLinear(5, 3, false, 0, nil, nil, 1), { { keys }, { torch.rand(3) } }
-sparse:backward(entries, sparse:forward(entries))
+local sparse, sample = nn.IndexLinear(5, 3, false, 0, nil, nil, 1), { { keys }, { torch.rand(3) } }
+sparse:backward(sample, sparse:forward(sample))
 sparse:updateParameters(0.1)
+
+local entries = paths.dofile('thnn_entries.lua')
+for name in pairs(entries.cases) do
+  entries.run(name, torch.rand, torch.DoubleTensor.contiguous)
+end

@@ -1,6 +1,7 @@
 -- The cudnn package on the CPU. Each layer is a subclass of its nn twin, with cudnn's arguments.
 require('cunn')
 local layers = require('torch.t7.layers')
+local planes = require('nn.planes')
 local raise = require('luatorch.errors').raise
 
 _G.cudnn = { version = 5105, benchmark = false, fastest = false, verbose = false }
@@ -53,10 +54,8 @@ function CONSTRUCTORS.VolumetricAveragePooling(self, init, kT, kW, kH, dT, dW, d
 end
 
 function CONSTRUCTORS.TemporalConvolution(self, init, inputs, outputs, kW, dW, padding)
-  if (padding or 0) ~= 0 then
-    raise('cudnn.TemporalConvolution has no padding here: put an nn.Padding before it')
-  end
   init(self, inputs, outputs, kW, dW)
+  planes.set(self, 'padH', padding or 0)
 end
 
 function CONSTRUCTORS.ClippedReLU(self, init, ceiling, inplace)

@@ -5,7 +5,6 @@
 require('nn.Module')
 local common = require('nn.convolution.common')
 local parameters = require('nn.convolution.parameters')
-local passes = require('nn.passes')
 local planes = require('nn.planes')
 
 local Convolution, parent = torch.class('nn.TemporalConvolution', 'nn.Module')
@@ -16,21 +15,10 @@ function Convolution:__init(inputs, outputs, kW, dW)
   parameters.create(self, { outputs, inputs * kW }, { outputs })
 end
 
+-- Only cudnn's layer has `padH`, its number of zero frames at each end.
 local function arguments(m, ...)
-  return m.kW, m.dW, ...
+  return m.kW, m.dW, m.padH or 0, ...
 end
 
-common.delegate(Convolution, 'TemporalConvolution', { 0, 0, 0 }, arguments)
+common.delegate(Convolution, 'TemporalPaddedConvolution', { 0, 0, 0 }, arguments)
 common.add_methods(Convolution, planes.TEMPORAL, 'inputFrameSize')
-
--- This kernel alone takes the frame sizes too.
-function Convolution:updateOutput(input)
-  passes.kernels(self, input).TemporalConvolution_updateOutput(
-    input,
-    self.output,
-    self.weight,
-    self.bias or nil,
-    arguments(self, self.inputFrameSize, self.outputFrameSize)
-  )
-  return self.output
-end

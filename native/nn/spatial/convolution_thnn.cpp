@@ -6,9 +6,11 @@ namespace {
 
 using Layer = ConvolutionLayer;
 
-Layer temporal(Int kW, Int dW) {
-  return {{kW}, {{dW}, {0}, {1}}, {}, Layer::Filters::kFrames, true};
+Layer temporal_padded(Int kW, Int dW, Int padding) {
+  return {{kW}, {{dW}, {padding}, {1}}, {}, Layer::Filters::kFrames, true};
 }
+
+Layer temporal(Int kW, Int dW) { return temporal_padded(kW, dW, 0); }
 
 // The frame sizes are the weight's.
 Layer temporal_with_sizes(Int kW, Int dW, Int, Int) { return temporal(kW, dW); }
@@ -30,8 +32,13 @@ Layer spatial_depthwise(Int kW, Int kH, Int dW, Int dH, Int padW, Int padH) {
   return {{kH, kW}, {{dH, dW}, {padH, padW}, {1, 1}}, {}, Layer::Filters::kDepthwise};
 }
 
+Layer spatial_full_dilated(Int kW, Int kH, Int dW, Int dH, Int padW, Int padH, Int dilationW,
+                           Int dilationH, Int adjW, Int adjH) {
+  return {{kH, kW}, {{dH, dW}, {padH, padW}, {dilationH, dilationW}}, {adjH, adjW}};
+}
+
 Layer spatial_full(Int kW, Int kH, Int dW, Int dH, Int padW, Int padH, Int adjW, Int adjH) {
-  return {{kH, kW}, {{dH, dW}, {padH, padW}, {1, 1}}, {adjH, adjW}};
+  return spatial_full_dilated(kW, kH, dW, dH, padW, padH, 1, 1, adjW, adjH);
 }
 
 Layer volumetric_dilated(Int kT, Int kW, Int kH, Int dT, Int dW, Int dH, Int padT, Int padW,
@@ -43,9 +50,20 @@ Layer volumetric(Int kT, Int kW, Int kH, Int dT, Int dW, Int dH, Int padT, Int p
   return volumetric_dilated(kT, kW, kH, dT, dW, dH, padT, padW, padH, 1, 1, 1);
 }
 
+// This and the next two take the kernel's sizes from the weight.
+Layer volumetric_unsized(Int dT, Int dW, Int dH, Int padT, Int padW, Int padH) {
+  return {{}, {{dT, dH, dW}, {padT, padH, padW}, {1, 1, 1}}};
+}
+
+Layer volumetric_full_dilated(Int dT, Int dW, Int dH, Int padT, Int padW, Int padH, Int dilationT,
+                              Int dilationW, Int dilationH, Int adjT, Int adjW, Int adjH) {
+  const Shape dilation = {dilationT, dilationH, dilationW};
+  return {{}, {{dT, dH, dW}, {padT, padH, padW}, dilation}, {adjT, adjH, adjW}};
+}
+
 Layer volumetric_full(Int dT, Int dW, Int dH, Int padT, Int padW, Int padH, Int adjT, Int adjW,
                       Int adjH) {
-  return {{}, {{dT, dH, dW}, {padT, padH, padW}, {1, 1, 1}}, {adjT, adjH, adjW}};
+  return volumetric_full_dilated(dT, dW, dH, padT, padW, padH, 1, 1, 1, adjT, adjW, adjH);
 }
 
 // The entries of a layer whose trailing arguments `Make` takes. Before those come `kBuffers` work
@@ -86,14 +104,18 @@ struct Entries<Make, kBuffers, Layer (*)(Geometry...), std::index_sequence<I...>
   LT_KERNEL_NAMED("THNN." #layer "_updateGradInput", Entries<make, in_backward>::backward); \
   LT_KERNEL_NAMED("THNN." #layer "_accGradParameters", Entries<make, in_accumulate>::accumulate)
 
+LT_CONVOLUTION(TemporalPaddedConvolution, temporal_padded, 0, 0, 0);
 LT_CONVOLUTION(TemporalRowConvolution, temporal_row, 2, 2, 2);
 LT_CONVOLUTION(SpatialConvolutionMM, spatial, 2, 2, 2);
 LT_CONVOLUTION(SpatialDepthWiseConvolution, spatial_depthwise, 2, 2, 2);
 LT_CONVOLUTION(SpatialDilatedConvolution, spatial_dilated, 2, 1, 2);
 LT_CONVOLUTION(SpatialFullConvolution, spatial_full, 2, 1, 2);
+LT_CONVOLUTION(SpatialFullDilatedConvolution, spatial_full_dilated, 2, 1, 2);
+LT_CONVOLUTION(VolumetricConvolution, volumetric_unsized, 2, 1, 2);
 LT_CONVOLUTION(VolumetricConvolutionMM, volumetric, 1, 2, 1);
 LT_CONVOLUTION(VolumetricDilatedConvolution, volumetric_dilated, 2, 1, 2);
 LT_CONVOLUTION(VolumetricFullConvolution, volumetric_full, 2, 2, 2);
+LT_CONVOLUTION(VolumetricFullDilatedConvolution, volumetric_full_dilated, 2, 2, 2);
 
 LT_KERNEL_NAMED("THNN.TemporalConvolution_updateOutput", Entries<temporal_with_sizes, 0>::forward);
 LT_KERNEL_NAMED("THNN.TemporalConvolution_updateGradInput", Entries<temporal, 0>::backward);
