@@ -213,3 +213,9 @@ check.own("a constructor's error points at the caller's line", function()
     check.fails('script:1: ', loadstring(constructor, '=script'))
   end
 end)
+
+check.test('adding nil to a container does nothing', function()
+  for _, container in ipairs({ nn.Container(), nn.Concat(1), nn.ParallelTable() }) do
+    check.recorded({ container:add(nil) == container, #container.modules })
+  end
+end)

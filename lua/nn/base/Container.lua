@@ -14,8 +14,11 @@ function Container:__init(...)
   self.modules = {}
 end
 
+-- Adding nil does nothing, and programs rely on that.
 function Container:add(module)
-  failure.require_module(self, module)
+  if module ~= nil then
+    failure.require_module(self, module)
+  end
   self.modules[#self.modules + 1] = module
   return self
 end
