@@ -21,4 +21,9 @@ for _, name in ipairs(classes) do
   require(name)
 end
 
+-- Torch7 draws four numbers as it loads nn, which shifts the stream of a script that seeds first.
+for _ = 1, 4 do
+  torch.random()
+end
+
 return nn

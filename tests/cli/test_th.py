@@ -207,3 +207,8 @@ def test_a_second_ctrl_c_ends_a_compiled_loop():
                 process.send_signal(signal.SIGINT)
         process.kill()
         assert (process.wait(), "interrupted!" in process.stderr.read()) == (130, True)
+
+
+def test_loading_nn_moves_the_random_stream_as_in_torch7(th):
+    code = "torch.manualSeed(1) require 'nn' io.write(torch.random())"
+    assert th("-e", code).stdout == "491263"
