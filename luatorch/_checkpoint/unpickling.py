@@ -97,6 +97,11 @@ _HARMLESS: dict[str, Any] = {
         for kind in (set, frozenset, bytes, bytearray)
     },
 }
+# Private modules that files of earlier releases may name.
+_MOVED = {
+    "luatorch._autograd.function": "luatorch.autograd._function",
+    "luatorch._autograd.gradcheck": "luatorch.autograd._gradcheck",
+}
 
 
 # The unpickler that is written in C cannot be stopped from setting an object's attributes.
@@ -119,7 +124,7 @@ class Unpickler(pickle._Unpickler):
         return known
 
     def _find_other(self, module: str, name: str) -> Any:
-        return super().find_class(module, name)
+        return super().find_class(_MOVED.get(module, module), name)
 
 
 class WeightsUnpickler(Unpickler):

@@ -10,7 +10,7 @@ function recognition.encoding(head)
   end
 end
 
-local PYTORCH = 'it is a PyTorch checkpoint, which only PyTorch opens'
+local PYTORCH = 'it is a PyTorch checkpoint, which Python opens with luatorch.load'
 
 -- The first pattern that matches wins.
 local OTHER_FILES = {
