@@ -83,6 +83,7 @@ void correlate(Tensor& out, const Tensor& input, const Tensor& weights, const ch
   const int leading = x.dim() - spatial, mixing = kernel.dim() - x.dim();
   require((spatial == 2 || spatial == 3) && mixing >= 0 && mixing <= leading && leading <= 1,
           "a kernel of size ", kernel, " does not fit an input of size ", x);
+  require(kernel.numel() > 0, "the kernel has no elements: its size is ", kernel);
   require(!leading || kernel.size[mixing] == x.size[0], "invalid number of input planes: input ", x,
           ", kernel ", kernel);
   Axis axes[3];

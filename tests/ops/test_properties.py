@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+import luatorch
+
 DTYPES = [np.uint8, np.int8, np.int16, np.int32, np.int64, np.float32, np.float64]
 
 
@@ -112,3 +114,8 @@ def test_convolutions_of_every_small_width(call):
             if taps <= width:
                 valid = np.correlate(x[0], kernel[0])
                 np.testing.assert_array_equal(call(x, "xcorr2", kernel)[0], valid)
+
+
+def test_a_kernel_without_elements_is_refused(lua):
+    with pytest.raises(luatorch.LuaError, match=r"the kernel has no elements: .* \[2 x 0\]"):
+        lua.execute("torch.conv2(...)", np.ones((4, 3)), np.ones((2, 0)))
