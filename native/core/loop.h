@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/parallel.h"
+#include "core/streaming.h"
 #include "core/tensor.h"
 
 namespace lt {
@@ -68,12 +69,12 @@ void map_runs(int64_t grain, const Body& body, const Tensor& out,
 // out[i] = f(in[i]...). The compiler vectorises `f` if it has no calls; see also simd::map.
 template <class Out, class... In, class F>
 void map(int64_t grain, const F& f, const Tensor& out, const detail::AnyTensor<In>&... in) {
-  const auto body = [&f](int64_t count, Out* to, const In*... from) {
+  const auto body = [f](int64_t count, Out* to, const In*... from) {
     const F local = f;  // so that stores cannot alias what it captured
 #pragma GCC ivdep
     for (int64_t i = 0; i < count; ++i) to[i] = static_cast<Out>(local(from[i]...));
   };
-  map_runs<Out, In...>(grain, body, out, in...);
+  map_runs<Out, In...>(grain, [&body](auto... run) { write_run(body, run...); }, out, in...);
 }
 
 // Like map_runs, on one thread and in row-major order.

@@ -41,6 +41,7 @@ template <class V>
 using Mask = decltype(std::declval<V>() < std::declval<V>());
 
 #define LT_INLINE [[gnu::always_inline]] inline
+#define LT_LAMBDA __attribute__((always_inline))
 
 template <class T>
 LT_INLINE Vec<T> broadcast(T value) {
@@ -82,7 +83,7 @@ LT_INLINE Vec<T> load_part(const T* from, int64_t count, T rest = 0) {
   if constexpr (std::is_same_v<T, float>) return _mm512_mask_loadu_ps(broadcast(rest), lanes, from);
   if constexpr (std::is_same_v<T, double>)
     return _mm512_mask_loadu_pd(broadcast(rest), lanes, from);
-#elif defined(__AVX2__) && LT_LEVEL == 1
+#elif defined(__AVX2__)
   if constexpr (std::is_same_v<T, float>) {
     const auto lanes = first_lanes<T>(count);
     return lanes ? Vec<T>(_mm256_maskload_ps(from, (__m256i)lanes)) : broadcast(rest);
@@ -101,6 +102,10 @@ LT_INLINE Vec<T> load_part(const T* from, int64_t count, T rest = 0) {
 
 template <class T>
 LT_INLINE void store_part(T* to, Vec<T> v, int64_t count) {
+#if defined(__AVX512F__)
+  if constexpr (std::is_same_v<T, float>) return _mm512_mask_storeu_ps(to, (1u << count) - 1, v);
+  if constexpr (std::is_same_v<T, double>) return _mm512_mask_storeu_pd(to, (1u << count) - 1, v);
+#endif
   T lanes[kLanes<T>];
   store(lanes, v);
   // One fixed-size move per set bit: AVX2's masked stores are slow on AMD.
@@ -116,11 +121,13 @@ LT_INLINE void store_part(T* to, Vec<T> v, int64_t count) {
 // kLanes<Wide> elements, each converted to Wide.
 template <class Wide, class T>
 LT_INLINE Vec<Wide> load_as(const T* from) {
-#if defined(__AVX2__) && LT_LEVEL == 1
   if constexpr (std::is_same_v<T, float> && std::is_same_v<Wide, double>) {
+#if defined(__AVX512F__)
+    return _mm512_maskz_cvtps_pd(0xff, _mm256_loadu_ps(from));
+#elif defined(__AVX2__)
     return _mm256_cvtps_pd(_mm_loadu_ps(from));
-  }
 #endif
+  }
   Vec<T, kLanes<Wide>> narrow;
   std::memcpy(&narrow, from, sizeof narrow);
   return __builtin_convertvector(narrow, Vec<Wide>);
@@ -132,7 +139,7 @@ LT_INLINE V fma(V a, V b, V c) {
 #if defined(__AVX512F__)
   if constexpr (std::is_same_v<V, Vec<float>>) return _mm512_fmadd_ps(a, b, c);
   if constexpr (std::is_same_v<V, Vec<double>>) return _mm512_fmadd_pd(a, b, c);
-#elif defined(__AVX2__) && LT_LEVEL == 1
+#elif defined(__AVX2__)
   if constexpr (std::is_same_v<V, Vec<float>>) return _mm256_fmadd_ps(a, b, c);
   if constexpr (std::is_same_v<V, Vec<double>>) return _mm256_fmadd_pd(a, b, c);
 #elif defined(__aarch64__)
@@ -198,9 +205,10 @@ LT_INLINE void map_run(int64_t count, F f, T* to, const In*... from) {
 // Like lt::map, for tensors of one type and an `f` written on vectors.
 template <class T, class F, class... In>
 void map(int64_t grain, const F& f, const Tensor& out, const In&... in) {
+  const auto body = [f](int64_t count, T* to, const auto*... from)
+                        LT_LAMBDA { map_run(count, f, to, from...); };
   map_runs<T, std::conditional_t<true, T, In>...>(
-      grain, [&f](int64_t count, T* to, const auto*... from) { map_run(count, f, to, from...); },
-      out, in...);
+      grain, [&body](auto... run) { write_run(body, run...); }, out, in...);
 }
 
 // The sum of f(from[i]...) over one run, computed in Wide. `f` takes vectors and scalars alike.

@@ -7,6 +7,9 @@
 namespace lt::simd {
 namespace {
 
+// Whether a part of a vector is loaded or stored by one instruction.
+constexpr bool kMaskedMoves = LT_LEVEL == 2;
+
 // A tile is kTileRows x kTileVectors accumulators, which leaves registers for one row of operands.
 constexpr int kTileVectors = 2;
 constexpr int kTileRows = kRegisters == 32 ? 8 : 6;
@@ -59,8 +62,6 @@ LT_INLINE void for_tile_rows(int64_t count, Body&& body) {
     first += rows;
   }
 }
-
-#define LT_LAMBDA __attribute__((always_inline))
 
 template <class T, int Rows, int Vectors = kTileVectors>
 struct Tile {
@@ -145,6 +146,15 @@ LT_INLINE void transpose_block(T* to, int64_t to_pitch, const T* from, int64_t f
   }
   rows = std::min<int64_t>(rows, lanes);
   columns = std::min<int64_t>(columns, lanes);
+  if constexpr (kMaskedMoves) {
+    unrolled<lanes>([&](int r) LT_LAMBDA {
+      square[r] = r < rows ? load_part(from + r * from_pitch, columns) : Vec<T>{};
+    });
+    transpose<T>(square);
+    return unrolled<lanes>([&](int c) LT_LAMBDA {
+      if (c < columns) store_part(to + c * to_pitch, square[c], Pad ? lanes : rows);
+    });
+  }
   for (int r = 0; r < lanes; ++r) {
     square[r] = r < rows ? load_part(from + r * from_pitch, columns) : Vec<T>{};
   }

@@ -36,3 +36,21 @@ def test_an_expanded_result_accumulates():
     expanded = share(np.lib.stride_tricks.as_strided(totals, values.shape, (0, 8)))
     kernels.add(expanded, expanded, 1, share(values))
     np.testing.assert_array_equal(totals, values.sum(0))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("start", [0, 1, 7])
+def test_results_that_are_streamed_past_the_cache(dtype, start):
+    count = 70_001 * kernels.thread_count()
+    x, y = np.random.default_rng(start).normal(size=(2, count)).astype(dtype)
+    padded = np.zeros(count + 20, dtype)
+    out = padded[start : start + count]
+    before = kernels.assume_cache_bytes(0)
+    try:
+        kernels.add(share(out), share(x), 2, share(y))
+        np.testing.assert_array_equal(out, x + 2 * y)
+        kernels.threshold(share(out), share(x), 0, 0)
+        np.testing.assert_array_equal(out, np.maximum(x, 0))
+    finally:
+        kernels.assume_cache_bytes(before)
+    assert np.count_nonzero(padded) == np.count_nonzero(out)
