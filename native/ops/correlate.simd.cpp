@@ -1,4 +1,4 @@
-// conv2, conv3, xcorr2 and xcorr3. Layers use the engine of nn/convolution.h instead.
+// conv2, conv3, xcorr2 and xcorr3. Layers use the engine of nn/convolution/convolution.h instead.
 #include "core/kernel.h"
 #include "core/loop.h"
 

@@ -1,4 +1,4 @@
-"""Both convolution algorithms against a plain sum over kernel taps, at seeded awkward sizes."""
+"""Each convolution algorithm against a plain sum over kernel taps, at seeded awkward sizes."""
 
 import numpy as np
 import pytest
@@ -133,6 +133,30 @@ def test_wide_3x3_layers(threads, dtype):
             (1, 1),
             1,
         )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_deep_3x3_layers(threads, dtype):
+    rng = np.random.default_rng(6)
+    check(rng, dtype, (2, 131, 15, 18), 197, (3, 3), (1, 1), (1, 1), (1, 1), 1)
+    check(rng, dtype, (1, 259, 16, 15), 257, (3, 3), (1, 1), (1, 2), (1, 1), 1)
+    check(rng, dtype, (3, 230, 30, 27), 97, (3, 3), (1, 1), (0, 1), (1, 1), 1)
+
+
+@pytest.mark.parametrize("dims", [1, 2, 3])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_many_filters_on_small_images(threads, dims, dtype):
+    rng = np.random.default_rng(7 + dims)
+    for _ in range(12):
+        kernel, stride, padding, dilation = (
+            rng.choice(choices, dims).tolist()
+            for choices in ([1, 1, 2, 4], [1, 1, 2, 3], [0, 0, 1, 3], [1, 1, 2])
+        )
+        outputs = rng.integers(1, [70, 16, 6][dims - 1], dims)
+        axes = zip(outputs.tolist(), kernel, stride, padding, dilation, strict=True)
+        sizes = [max(1, (n - 1) * s + (k - 1) * d + 1 - 2 * p) for n, k, s, p, d in axes]
+        batch, channels = int(rng.choice([1, 2, 23])), int(rng.choice([1, 5]))
+        check(rng, dtype, (batch, channels, *sizes), 259, kernel, stride, padding, dilation, 1)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 // frames, Torch7's weight layouts, and transposed ("full") convolution.
 #pragma once
 
-#include "nn/convolution.h"
+#include "nn/convolution/convolution.h"
 #include "nn/spatial/planes.h"
 
 namespace lt::spatial {

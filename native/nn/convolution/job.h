@@ -1,4 +1,4 @@
-// A checked convolution on contiguous tensors, as its two algorithms receive it.
+// A checked convolution on contiguous tensors, as its algorithms receive it.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,11 @@ namespace lt {
 // One spatial dimension. A convolution with fewer than three has leading ones of size 1.
 struct Axis {
   int64_t in = 1, out = 1, kernel = 1, stride = 1, padding = 0, dilation = 1;
+
+  // The input that a tap of an output sees. It may lie in the padding.
+  int64_t source(int64_t output, int64_t tap) const {
+    return output * stride + tap * dilation - padding;
+  }
 };
 
 struct ConvolutionJob {

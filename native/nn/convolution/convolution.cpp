@@ -1,8 +1,8 @@
-#include "nn/convolution.h"
+#include "nn/convolution/convolution.h"
 
 #include "core/kernel.h"
 #include "core/parallel.h"
-#include "nn/convolution_job.h"
+#include "nn/convolution/job.h"
 
 namespace lt {
 namespace {
@@ -62,18 +62,32 @@ bool suits_winograd(const ConvolutionJob& job) {
   const int64_t tiles = (job.height.out + 3) / 4 * ((job.width.out + 3) / 4);
   return fits(job.height) && fits(job.width) && job.depth.in == 1 && job.depth.out == 1 &&
          job.depth.padding == 0 && job.groups == 1 && std::min(job.channels, job.filters) >= 16 &&
-         job.batch * tiles >= 32 && 16 * tiles <= 2 * job.output_plane();
+         job.batch * tiles >= (std::min(job.channels, job.filters) >= 256 ? 16 : 32) &&
+         16 * tiles <= 2 * job.output_plane();
 }
 
-void run(ConvolutionJob& job, const Tensor& input, const Tensor& output, const Tensor& weight) {
+// With this many filters and so few pixels, one image cannot repay a pass over the weights.
+bool suits_unfolding(const ConvolutionJob& job) {
+  return job.groups == 1 && job.filters >= 256 && job.depth.out * job.output_plane() <= 256;
+}
+
+void run(ConvolutionJob& job, const Tensor& input, const Tensor& output, const Tensor& weight,
+         const Tensor* bias = nullptr) {
   static const auto direct = tuned<void(void*)>("convolve_directly");
   static const auto winograd = tuned<void(void*)>("convolve_by_winograd");
+  static const auto unfolded =
+      tuned<void(void*, const Tensor&, const Tensor&, const Tensor&, const Tensor*)>(
+          "convolve_unfolded");
   input.require_type(job.type);
   output.require_type(job.type);
   job.input = input.bytes();
   job.output = output.bytes();
   job.weight = weight.bytes();
-  if (job.batch > 0) (suits_winograd(job) ? winograd : direct)(&job);
+  job.bias = bias ? bias->bytes() : nullptr;
+  if (job.batch == 0) return;
+  if (suits_winograd(job)) return winograd(&job);
+  if (suits_unfolding(job)) return unfolded(&job, input, output, weight, bias);
+  direct(&job);
 }
 
 void require_per_filter(const Tensor& values, const Tensor& weight) {
@@ -109,8 +123,7 @@ void convolve(Tensor& output, const Tensor& input, const Tensor& weight, const T
   const Tensor offsets = bias ? bias->contiguous() : Tensor(weight.type);
   output.resize(sizes);
   const DenseResult result(output, {&in, &filters, &offsets});
-  job.bias = offsets.bytes();
-  run(job, in, result, filters);
+  run(job, in, result, filters, bias ? &offsets : nullptr);
   result.finish();
 }
 

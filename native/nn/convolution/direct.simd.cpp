@@ -1,6 +1,6 @@
 // Direct convolution, for any kernel, stride, dilation and grouping. All three passes run register
-// tiles over the bands of convolution_bands.h, which stay in the cache.
-#include "nn/convolution_bands.h"
+// tiles over the bands of bands.h, which stay in the cache.
+#include "nn/convolution/bands.h"
 
 namespace lt::simd {
 namespace {
@@ -38,11 +38,13 @@ void forward_band(const Bands<T>& bands, const Band& band, int64_t group, const 
   T* output = bands.output(band, group);
   for_tile_rows<MostRows>(job.filters, [&](int64_t f, auto rows) {
     T* out = in_place ? output + f * bands.filter_pitch() : spare;
+    constexpr int height = decltype(rows)::value;
     for (int64_t v = 0; v < vectors; v += Vectors) {
-      forward_tile<T, decltype(rows)::value, Vectors>(
-          bands, packed, &bands.vector_offsets[v], weight + f * bands.taps,
-          bias ? bias + f : nullptr, out + v * kLanes<T>,
-          in_place ? bands.filter_pitch() : spare_pitch);
+      const auto tile =
+          v + 1 < vectors ? forward_tile<T, height, Vectors> : forward_tile<T, height, 1>;
+      tile(bands, packed, &bands.vector_offsets[v], weight + f * bands.taps,
+           bias ? bias + f : nullptr, out + v * kLanes<T>,
+           in_place ? bands.filter_pitch() : spare_pitch);
     }
     for (int r = 0; !in_place && r < rows; ++r) {
       for (int64_t y = 0; y < band.rows; ++y) {
@@ -79,15 +81,15 @@ struct ScatterTap {
 
 // Taps down the tile, pixels across it: the forward pass transposed, so each sum is added to where
 // the forward pass read.
-template <class T, int Rows>
+template <class T, int Rows, int Vectors>
 [[gnu::noinline]] void scatter_tile(T* packed, const ScatterTap<T>* taps, const int64_t* vectors,
                                     int64_t filters, const T* panel) {
-  Tile<T, Rows> tile;
+  Tile<T, Rows, Vectors> tile;
   tile.accumulate(
       filters, [&](int r, int64_t f) { return taps[r].weights[f]; },
       [&](int v, int64_t f) { return load(panel + f * kTileWidth<T> + v * kLanes<T>); });
-  T* pixels[kTileVectors];
-  unrolled<kTileVectors>([&](int v) LT_LAMBDA { pixels[v] = packed + vectors[v]; });
+  T* pixels[Vectors];
+  unrolled<Vectors>([&](int v) LT_LAMBDA { pixels[v] = packed + vectors[v]; });
   tile.each([&](int r, int v, Vec<T> sum) LT_LAMBDA {
     T* to = pixels[v] + taps[r].offset;
     store(to, load(to) + sum);
@@ -166,8 +168,10 @@ void scatter_band(const Bands<T>& bands, const Band& band, int64_t group,
       lane += count;
     }
     for_tile_rows<kTileRows>(taps.size(), [&](int64_t k, auto rows) {
-      scatter_tile<T, decltype(rows)::value>(packed, &taps[k], &bands.vector_offsets[v],
-                                             job.filters, panel);
+      with_constant<kTileVectors>(bands.vector_count(band) - v, [&](auto width) {
+        scatter_tile<T, decltype(rows)::value, decltype(width)::value>(
+            packed, &taps[k], &bands.vector_offsets[v], job.filters, panel);
+      });
     });
   }
 }
@@ -289,20 +293,24 @@ void group_weight_gradient(const Bands<T>& bands, int64_t group) {
   });
   T* gradient = static_cast<T*>(job.weight) + group * job.filters * bands.taps;
   const T scale = static_cast<T>(job.scale);
-  parallel_for(
-      pitch / kLanes<T>, grain_for(bands.taps * kLanes<T>), [&](int64_t begin, int64_t end) {
-        for (int64_t f = begin * kLanes<T>; f < end * kLanes<T>; f += kLanes<T>) {
-          for (int64_t k = 0; k < bands.taps; ++k) {
-            Vec<T> total = {};
-            for (int64_t part = 0; part < parts; ++part)
-              total += load(&sums[part * size + k * pitch + f]);
-            total *= scale;
-            for (int lane = 0; lane < std::min<int64_t>(kLanes<T>, job.filters - f); ++lane) {
-              gradient[(f + lane) * bands.taps + k] += total[lane];
-            }
-          }
-        }
-      });
+  parallel_for(pitch / kLanes<T>, grain_for(bands.taps * kLanes<T>),
+               [&](int64_t begin, int64_t end) {
+                 for (int64_t f = begin * kLanes<T>; f < end * kLanes<T>; f += kLanes<T>) {
+                   for (int64_t k = 0; k < bands.taps; k += kLanes<T>) {
+                     const int64_t taps = std::min<int64_t>(kLanes<T>, bands.taps - k);
+                     Vec<T> square[kLanes<T>] = {};
+                     for (int64_t part = 0; part < parts; ++part) {
+                       for (int i = 0; i < taps; ++i)
+                         square[i] += load(&sums[part * size + (k + i) * pitch + f]);
+                     }
+                     transpose<T>(square);
+                     for (int i = 0; i < std::min<int64_t>(kLanes<T>, job.filters - f); ++i) {
+                       T* to = gradient + (f + i) * bands.taps + k;
+                       store_part(to, load_part(to, taps) + scale * square[i], taps);
+                     }
+                   }
+                 }
+               });
 }
 
 template <class T>

@@ -9,27 +9,11 @@
 #include <numeric>
 #include <vector>
 
-#include "core/tile.h"
-#include "nn/convolution_job.h"
+#include "nn/convolution/job.h"
+#include "nn/convolution/rows.h"
 
 namespace lt::simd {
 namespace {
-
-// Short rows are common, where a call to memcpy costs more than the copy.
-template <class T>
-LT_INLINE void copy_row(T* to, const T* from, int64_t count) {
-  if (count < kLanes<T>) {
-    for (int i = 0; i < kLanes<T> - 1; ++i) {
-      if (i < count) to[i] = from[i];
-    }
-    return;
-  }
-  for (int64_t i = 0; i + kLanes<T> < count; i += kLanes<T>) {
-    store(to + i, load(from + i));
-    asm("");  // keeps the compiler from turning the loop back into that call
-  }
-  store(to + count - kLanes<T>, load(from + count - kLanes<T>));
-}
 
 // An axis split into phases: tap k reads phase k % count, at position output + shift(k).
 // Unfolded, each tap has a phase of its own: there is more to copy, but no halo.
@@ -74,7 +58,7 @@ class Bands {
 
   explicit Bands(const ConvolutionJob& job)
       : job(job), down(job.height, false), across(job.width, worth_unfolding(job)) {
-    constexpr int64_t kMostPixels = 1024, kCacheElements = (192 << 10) / sizeof(T);
+    constexpr int64_t kCacheElements = (192 << 10) / sizeof(T);
     planes = job.channels * job.depth.kernel;
     taps = planes * job.height.kernel * job.width.kernel;
     row_pitch = job.width.out + across.halo();
@@ -131,24 +115,17 @@ class Bands {
   void pack(T* packed, const Band& band, int64_t group) const {
     std::fill_n(packed, packed_size, T{0});
     const int64_t stride = job.width.stride;
-    for_rows(packed, band, group, 0, planes,
-             [stride](T* __restrict copy, const T* row, int64_t count) {
-               if (stride == 1) return copy_row(copy, row, count);
-               for (int64_t i = 0; i < count; ++i) copy[i] = row[i * stride];
-             });
+    for_rows(packed, band, group, 0, planes, [stride](T* copy, const T* row, int64_t count) {
+      gather_row(copy, row, count, stride);
+    });
   }
 
   // The reverse of `pack`, for planes [first, last): adds the copy into the input.
   void add_unpacked(T* packed, const Band& band, int64_t group, int64_t first, int64_t last) const {
     const int64_t stride = job.width.stride;
-    for_rows(packed, band, group, first, last,
-             [stride](const T* copy, T* __restrict row, int64_t count) {
-               int64_t i = 0;
-               for (; stride == 1 && i + kLanes<T> <= count; i += kLanes<T>) {
-                 store(row + i, load(row + i) + load(copy + i));
-               }
-               for (; i < count; ++i) row[i * stride] += copy[i];
-             });
+    for_rows(packed, band, group, first, last, [stride](const T* copy, T* row, int64_t count) {
+      add_to_row(row, copy, count, stride);
+    });
   }
 
   const ConvolutionJob& job;
@@ -160,13 +137,18 @@ class Bands {
   std::vector<int64_t> tap_offsets, vector_offsets;        // into the copy
 
  private:
+  static constexpr int64_t kMostPixels = 1024;
+
   // Lanes that fall in the halo of short rows are wasted once for every filter.
   static bool worth_unfolding(const ConvolutionJob& job) {
-    const int64_t width = job.width.out;
+    const int64_t width = job.width.out,
+                  rows = std::clamp<int64_t>(kMostPixels / width, 1, job.height.out);
+    const int64_t pitch =
+        std::min(round_up(width, kLanes<T>), width + Phases(job.width, false).halo());
     const int64_t wasted =
-        std::min(round_up(width, kLanes<T>) - width, Phases(job.width, false).halo());
+        round_up((rows - 1) * pitch + width, kLanes<T>) - round_up(rows * width, kLanes<T>);
     return job.pass != ConvolutionJob::kWeightGradient &&
-           wasted * job.filters * job.height.kernel > 64 * width;
+           wasted * job.filters * job.height.kernel > (kMaskedMoves ? 16 : 64) * rows * width;
   }
 
   // Vectors either start afresh on each output row, or run on through the halo: whichever wastes
