@@ -30,7 +30,7 @@ int highest_cpu_level() {
 #endif
 }
 
-// LUATORCH_SIMD lowers the level, to get the same bits on different machines.
+// LUATORCH_SIMD lowers the level. OpenBLAS has a setting of its own, OPENBLAS_CORETYPE.
 int allowed_level() {
   const char* wanted = std::getenv("LUATORCH_SIMD");
   const int highest = highest_cpu_level();

@@ -1,8 +1,8 @@
 // Elementary functions that have a vector form.
 #include <cmath>
 
-#include "core/simd_math.h"
 #include "ops/elementwise.h"
+#include "ops/library_exp.h"
 
 namespace lt::ops {
 namespace {
@@ -16,22 +16,22 @@ void transcendental(Tensor& out, const Tensor& x) {
     if constexpr (std::is_same_v<decltype(zero), float>) {
       simd::map<float>(kGrain / 4, [](auto v) { return Op::vector(v); }, out, x);
     } else {
-      map<double, double>(kGrain / 32, [](double a) { return Op::scalar(a); }, out, x);
+      map_runs<double, double>(kGrain / 16, [](auto... run) { Op::doubles(run...); }, out, x);
     }
   });
 }
 
-#define LT_TRANSCENDENTAL(name, scalar_form)                         \
-  struct name##_op {                                                 \
-    static auto vector(simd::Vec<float> v) { return simd::name(v); } \
-    static double scalar(double a) { return scalar_form; }           \
-  };                                                                 \
+#define LT_TRANSCENDENTAL(name, ...)                                             \
+  struct name##_op {                                                             \
+    static auto vector(simd::Vec<float> v) { return simd::name(v); }             \
+    static void doubles(int64_t n, double* to, const double* x) { __VA_ARGS__; } \
+  };                                                                             \
   LT_KERNEL_NAMED(#name, transcendental<name##_op>)
 
-LT_TRANSCENDENTAL(exp, std::exp(a));
-LT_TRANSCENDENTAL(log, std::log(a));
-LT_TRANSCENDENTAL(tanh, std::tanh(a));
-LT_TRANSCENDENTAL(sigmoid, 1 / (1 + std::exp(-a)));
+LT_TRANSCENDENTAL(exp, simd::map_through_exp(n, to, x, 1, [](auto e) { return e; }));
+LT_TRANSCENDENTAL(sigmoid, simd::map_through_exp(n, to, x, -1, [](auto e) { return 1 / (1 + e); }));
+LT_TRANSCENDENTAL(log, std::transform(x, x + n, to, [](double a) { return std::log(a); }));
+LT_TRANSCENDENTAL(tanh, std::transform(x, x + n, to, [](double a) { return std::tanh(a); }));
 
 LT_UNARY(Root, OnFloats<2>, std::sqrt(a));
 LT_UNARY(InverseRoot, OnFloats<4>, 1 / std::sqrt(a));

@@ -175,15 +175,19 @@ bool suits_blas(const Matrix<T>& m) {
   return apart && std::max({m.rows, m.columns, m.row_step, m.column_step}) <= INT_MAX;
 }
 
+// OpenBLAS packs both factors. Our AVX-512 tiles, which pack one, keep up until a product is huge.
+bool worth_packing(int64_t m, int64_t n, int64_t depth) {
+  return std::min({m, n, depth}) >= 256 && (LT_LEVEL < 2 || 1.0 * m * n * depth > 0x1p31);
+}
+
 template <class T>
 void multiply_floats(const Product<T>& p) {
-  constexpr int64_t kSmallestForBlas = 256, kFlopsPerThread = 1 << 18;
+  constexpr int64_t kFlopsPerThread = 1 << 18;
   const int64_t m = p.c.rows, n = p.c.columns, depth = p.a.columns;
   auto method = multiply_tiled<T>;
   if (depth == 1 || (m == 1 && (p.b.column_step == 1 || p.a.column_step == 1))) {
     method = multiply_by_rows<T>;
-  } else if (std::min({m, n, depth}) >= kSmallestForBlas && suits_blas(p.a) && suits_blas(p.b) &&
-             suits_blas(p.c)) {
+  } else if (worth_packing(m, n, depth) && suits_blas(p.a) && suits_blas(p.b) && suits_blas(p.c)) {
     method = multiply_with_blas<T>;
   }
   // Threads share out the columns where they can, so that each packs only its own part of b.

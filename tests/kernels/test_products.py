@@ -47,6 +47,10 @@ def test_products_that_are_cut_into_parts(dtype, sizes):
         check_product(rng, *sizes, dtype)
 
 
+def test_a_product_that_goes_to_openblas_at_every_level():
+    check_product(np.random.default_rng(2), 1301, 1290, 1283, np.float32)
+
+
 def test_a_result_may_be_an_operand():
     a = np.arange(25.0).reshape(5, 5)
     expected = a @ a.T

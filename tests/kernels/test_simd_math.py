@@ -1,9 +1,13 @@
 """The error bounds that native/core/simd_math.h states, at each SIMD level."""
 
+import ctypes
 import os
 
 import numpy as np
 import pytest
+
+from luatorch._native.handles import TensorHandle
+from luatorch._native.library import kernels
 
 BOUNDS = {"exp": 1.1, "log": 1, "tanh": 3, "sigmoid": 3}
 EXACT = {"exp": np.exp, "log": np.log, "tanh": np.tanh, "sigmoid": lambda x: 1 / (1 + np.exp(-x))}
@@ -57,3 +61,17 @@ def test_error_bounds(th, tmp_path, level):
     assert result.returncode == 0, result.stderr
     for name, dtype in cases:
         check_bound(name, arguments(dtype), np.fromfile(tmp_path / f"{name}.{dtype}", dtype))
+
+
+@np.errstate(all="ignore")
+def test_exp_and_sigmoid_of_doubles_have_the_bits_of_the_c_library():
+    exp = ctypes.CDLL("libm.so.6").exp
+    exp.restype, exp.argtypes = ctypes.c_double, [ctypes.c_double]
+    # The vector form is least exact halfway between multiples of ln 2.
+    halfway = (np.arange(-1080, 1030).repeat(100) + 0.5) * np.log(2)
+    x = np.concatenate([arguments(float), np.random.default_rng(2).normal(halfway, 0.01)])
+    expected, out = np.array([exp(value) for value in x.tolist()]), np.empty_like(x)
+    kernels.exp(*map(TensorHandle._from_array, (out, x)))
+    np.testing.assert_array_equal(out, expected)
+    kernels.sigmoid(*map(TensorHandle._from_array, (out, -x)))
+    np.testing.assert_array_equal(out, 1 / (1 + expected))
