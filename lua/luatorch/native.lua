@@ -65,6 +65,7 @@ function native.names(prefix)
   return names
 end
 
+local memory_collecting = native.kernel('memory_collecting')
 local memory_collected = native.kernel('memory_collected')
 local collecting = false
 
@@ -73,6 +74,7 @@ local function collect()
     return
   end
   collecting = true
+  memory_collecting()
   local ok, problem = pcall(collectgarbage)
   collecting = false
   memory_collected(collectgarbage('count') * 1024)

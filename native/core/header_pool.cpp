@@ -41,9 +41,11 @@ void give_back(Slab* slab, uint64_t slots) {
   with_room = slab;
 }
 
-// The free slots of one slab, which a thread has taken for itself.
+// Free slots of one slab, which a thread keeps to itself.
 struct Claim {
-  ~Claim() {
+  ~Claim() { drop(); }
+
+  void drop() {
     if (slots) give_back(slab, slots);
     slots = 0;
   }
@@ -66,12 +68,15 @@ struct Claim {
   uint64_t slots = 0;
 };
 
-thread_local Claim claim;
+// Headers die in runs, so their slots go back a slab at a time.
+thread_local struct {
+  Claim taken, freed;
+} claims;
 
 }  // namespace
 
 void* Tensor::operator new(size_t) {
-  Claim& own = claim;
+  Claim& own = claims.taken;
   if (!own.slots) own.renew();
   const int slot = __builtin_ctzll(own.slots);
   own.slots &= own.slots - 1;
@@ -80,7 +85,13 @@ void* Tensor::operator new(size_t) {
 
 void Tensor::operator delete(void* memory) {
   const auto address = reinterpret_cast<uintptr_t>(memory), offset = address % kSlabBytes;
-  give_back(reinterpret_cast<Slab*>(address - offset), uint64_t{1} << offset / kSlotBytes);
+  auto* slab = reinterpret_cast<Slab*>(address - offset);
+  Claim& own = claims.freed;
+  if (own.slab != slab) {
+    own.drop();
+    own.slab = slab;
+  }
+  own.slots |= uint64_t{1} << offset / kSlotBytes;
 }
 
 #endif

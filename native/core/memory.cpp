@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <deque>
 #include <mutex>
@@ -18,8 +19,9 @@ namespace {
 constexpr int64_t kMiB = 1 << 20;
 constexpr int64_t kAlignment = 64;
 constexpr int64_t kLargestBlock = int64_t{1} << 47;
-// Garbage may pile up to at least this much between collections.
-constexpr int64_t kSmallestWindow = 16 * kMiB;
+// Garbage may pile up to at least this much between collections, and up to the second figure in a
+// loop that would otherwise spend more than a fifth of its time collecting.
+constexpr int64_t kSmallestWindow = 16 * kMiB, kHurriedWindow = 96 * kMiB;
 
 #ifdef __SANITIZE_ADDRESS__
 constexpr int64_t kSmallestMapping = kLargestBlock;  // the sanitizer only watches malloc
@@ -29,6 +31,15 @@ constexpr int64_t kSmallestMapping = 64 << 10;
 
 std::atomic<int64_t> live_bytes{0};
 thread_local int64_t collection_limit = kSmallestWindow;
+
+// The clock and the count when this thread's last collection ended, and when the next began.
+struct Moment {
+  std::chrono::steady_clock::time_point time;
+  int64_t bytes;
+
+  static Moment now() { return {std::chrono::steady_clock::now(), live_bytes.load()}; }
+};
+thread_local Moment last_end, last_start;
 
 [[noreturn]] void out_of_memory(int64_t bytes) {
   fail("not enough memory: you tried to allocate ", bytes / kMiB, " MB");
@@ -109,13 +120,21 @@ int64_t size_class(int64_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
+void memory_collecting() { last_start = Moment::now(); }
+LT_KERNEL(memory_collecting);
+
 // Lua has just collected, and its own heap holds `heap_bytes`. A collection takes time in
 // proportion to that heap, so a large heap earns a large window. The live bytes include other
-// states' garbage, so workers split the quarter, or their windows would widen one another.
+// states' garbage, so workers split their shares, or their windows would widen one another.
 void memory_collected(int64_t heap_bytes) {
-  const int64_t live = live_bytes.load(std::memory_order_relaxed);
-  const int64_t share = live / 4 / (1 + worker_count);
-  collection_limit = live + std::max({kSmallestWindow, share, 2 * heap_bytes});
+  const Moment end = Moment::now();
+  const double collecting = (end.time - last_start.time).count();
+  const double running = (last_start.time - last_end.time).count() + 1;
+  const double garbage = last_start.bytes - end.bytes;
+  const int64_t hurried = std::clamp<double>(garbage * 4 * collecting / running, 0, kHurriedWindow);
+  const int64_t share = std::max(end.bytes / 4, hurried) / (1 + worker_count);
+  collection_limit = end.bytes + std::max({kSmallestWindow, share, 2 * heap_bytes});
+  last_end = end;
 }
 LT_KERNEL(memory_collected);
 

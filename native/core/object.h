@@ -38,7 +38,11 @@ Object* retain(Object* object) {
 
 template <class Object>
 void release(Object* object) {
-  if (__atomic_sub_fetch(&object->refcount, 1, __ATOMIC_ACQ_REL) != 0) return;
+  // The only reference needs no locked instruction, which would wait for every pending store.
+  if (__atomic_load_n(&object->refcount, __ATOMIC_ACQUIRE) != 1 &&
+      __atomic_sub_fetch(&object->refcount, 1, __ATOMIC_ACQ_REL) != 0) {
+    return;
+  }
   static_cast<volatile uint32_t&>(object->tag) = kFreedTag;
   delete object;
 }
