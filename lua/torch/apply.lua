@@ -1,6 +1,6 @@
 -- apply, map and map2: loops over elements that LuaJIT compiles together with the callback.
 local ffi = require('ffi')
-local accessors = require('torch.elements')
+local accessors = require('torch.elements').unfenced
 local class = require('torch.class')
 local handles = require('luatorch.handles')
 local native = require('luatorch.native')
@@ -15,11 +15,11 @@ local new_holder = support.makers['torch.ByteStorage']
 local apply = {}
 
 local LOOP = [[
-  local f, read, count, x, x_step, y, y_step, z, z_step = ...
+  local f, read, write, count, x, x_step, y, y_step, z, z_step = ...
   for i = 0, count - 1 do
     local value = f(%s)
     if value then
-      x[i * x_step] = value
+      write(x, i * x_step, value)
     end
   end]]
 local READS = { 'read(x, i * x_step)', 'read(y, i * y_step)', 'read(z, i * z_step)' }
@@ -81,14 +81,14 @@ local function locator(x, first)
   end
 end
 
-local function walk_strided(loop, f, read, count, locate_x, locate_y, locate_z)
+local function walk_strided(loop, f, read, write, count, locate_x, locate_y, locate_z)
   local position = 0
   while position < count do
     local x, x_step, x_left = locate_x(position)
     local y, y_step, y_left = locate_y(position)
     local z, z_step, z_left = locate_z(position)
     local run = math.min(x_left, y_left, z_left)
-    loop(f, read, run, x, x_step, y, y_step, z, z_step)
+    loop(f, read, write, run, x, x_step, y, y_step, z, z_step)
     position = position + run
   end
 end
@@ -118,11 +118,21 @@ function apply.each(f, x, y, z)
   local y_data, y_holder = pin(y, element, count)
   local z_data, z_holder = pin(z, element, count)
   local dense = is_contiguous(x) and (not y or is_contiguous(y)) and (not z or is_contiguous(z))
-  local loop, read = loop_for(f, element, z and 3 or y and 2 or 1, dense, count), accessors(element)
+  local loop, read, write =
+    loop_for(f, element, z and 3 or y and 2 or 1, dense, count), accessors(element)
   if dense then
-    loop(f, read, count, x_data, 1, y_data, 1, z_data, 1)
+    loop(f, read, write, count, x_data, 1, y_data, 1, z_data, 1)
   else
-    walk_strided(loop, f, read, count, locator(x, x_data), locator(y, y_data), locator(z, z_data))
+    walk_strided(
+      loop,
+      f,
+      read,
+      write,
+      count,
+      locator(x, x_data),
+      locator(y, y_data),
+      locator(z, z_data)
+    )
   end
   unpin(x_holder)
   unpin(y_holder)

@@ -1,6 +1,6 @@
 -- The arguments of tensor constructors and of `set`.
 local ffi = require('ffi')
-local accessors = require('torch.elements')
+local accessors = require('torch.elements').accessors
 local class = require('torch.class')
 local handles = require('luatorch.handles')
 local native = require('luatorch.native')

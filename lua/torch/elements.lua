@@ -40,9 +40,16 @@ local WRITERS = { Half = write_half, Long = write_plain, Float = write_plain, Do
 -- never meet, so it reuses what it has loaded. It carries no load or store across an ffi.fill.
 local fence = ffi.new('char[1]')
 
--- Returns read(data, at) and write(data, at, value) for an element type.
-return function(element)
-  local read, write = READERS[element.name] or read_integer, WRITERS[element.name] or write_narrow
+local elements = {}
+
+-- Returns read(data, at) and write(data, at, value) for a loop that visits each element once.
+function elements.unfenced(element)
+  return READERS[element.name] or read_integer, WRITERS[element.name] or write_narrow
+end
+
+-- The same for any other use.
+function elements.accessors(element)
+  local read, write = elements.unfenced(element)
   return function(data, at)
     fill(fence, 1)
     return read(data, at)
@@ -51,3 +58,5 @@ return function(element)
     fill(fence, 1)
   end
 end
+
+return elements

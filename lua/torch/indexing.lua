@@ -1,6 +1,6 @@
 -- x[i], x[{...}], x[mask] and x[LongStorage], to read and to assign.
 local ffi = require('ffi')
-local accessors = require('torch.elements')
+local accessors = require('torch.elements').accessors
 local class = require('torch.class')
 local handles = require('luatorch.handles')
 local native = require('luatorch.native')
@@ -24,6 +24,10 @@ local function position(index, size, d, complaint)
   return at
 end
 
+local function as_number(index)
+  return type(index) == 'string' and tonumber(index) or index
+end
+
 local function size_of(x, d)
   return tonumber(header_of(x).size[d - 1])
 end
@@ -33,7 +37,7 @@ local function element_offset(x, indices)
   local header = header_of(x)
   local offset = header.storageOffset
   for d = 1, header.nDimension do
-    local index = indices[d]
+    local index = as_number(indices[d])
     if type(index) ~= 'number' then
       return nil
     end
@@ -47,11 +51,11 @@ local function slice(x, ranges)
   set(view, x)
   -- From the last dimension, so that removing one does not renumber those still to come.
   for d = header_of(x).nDimension, 1, -1 do
-    local range, size = ranges[d], size_of(x, d)
+    local range, size = as_number(ranges[d]), size_of(x, d)
     if type(range) == 'number' then
       select_into(view, view, d - 1, position(range, size, d, 'index out of bound'))
-    elseif type(range) == 'table' and range[1] ~= nil then
-      local from, to = tonumber(range[1]), tonumber(range[2] or range[1])
+    elseif type(range) == 'table' and (range[1] or range[2]) ~= nil then
+      local from, to = tonumber(range[1] or 1), tonumber(range[2] or range[1])
       if not (from and to) then
         raise('a range needs numbers, got %s and %s', class.type(range[1]), class.type(range[2]))
       end
@@ -128,7 +132,7 @@ function indexing.install(metatable, kind)
   end
 
   local function get(x, key)
-    key = type(key) == 'string' and tonumber(key) or key
+    key = as_number(key)
     if is_index(key) then
       check_self(x, metatable)
       local view, offset = locate(x, key)
@@ -140,7 +144,7 @@ function indexing.install(metatable, kind)
   end
 
   local function put(x, key, value)
-    key = type(key) == 'string' and tonumber(key) or key
+    key = as_number(key)
     if is_index(key) then
       check_self(x, metatable)
       local view, offset = locate(x, key)

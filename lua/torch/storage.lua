@@ -1,7 +1,7 @@
 -- The storage classes: their constructors, their indexing, and the methods that
 -- luatorch/_ops/storage.py declares.
 local ffi = require('ffi')
-local accessors = require('torch.elements')
+local accessors = require('torch.elements').accessors
 local class = require('torch.class')
 local handles = require('luatorch.handles')
 local native = require('luatorch.native')

@@ -60,3 +60,12 @@ check.own('NaNs of any bit pattern are read as NaN', function()
     check.equal(tostring(x):sub(1, 4), 'nan\n')
   end
 end)
+
+check.test('a result beyond an int is stored as fill stores it', function()
+  local function huge()
+    return 2 ^ 31 + 5
+  end
+  for _, name in ipairs({ 'Byte', 'Int', 'Long' }) do
+    check.recorded(torch[name .. 'Tensor'](1):apply(huge))
+  end
+end)

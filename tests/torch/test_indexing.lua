@@ -56,3 +56,8 @@ check.own('a view of a storage that has shrunk is refused', function()
   check.fails('beyond its storage', x.zero, x)
   check.equal(x:resize(3, 2):zero(), { { 0, 0 }, { 0, 0 }, { 0, 0 } })
 end)
+
+check.test('a range may lack its start, and an index may be a string', function()
+  local x = torch.range(1, 12):view(4, 3)
+  check.recorded({ x[{ { nil, 2 } }], x[{ { nil, -2 }, 2 }], x[{ '2' }], x[{ '2', '3' }] })
+end)
