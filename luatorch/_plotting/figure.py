@@ -8,6 +8,7 @@ import contextlib
 import copy
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from luatorch._atomic import replacing
 from luatorch._lua.errors import PlainError
 from luatorch._plotting.plot import Plot
 
-_DELAY = 0.3
+_SHORTEST_DELAY = 0.3
 _drawing = threading.Lock()  # matplotlib's fonts are shared
 
 
@@ -32,6 +33,7 @@ class Figure:
         self._render = render
         self._plot = Plot()
         self._is_stale = False
+        self._delay = _SHORTEST_DELAY
         self._changing = threading.Lock()
         self._timer: threading.Timer | None = None
 
@@ -41,7 +43,7 @@ class Figure:
             yield self._plot
             self._is_stale = bool(self._plot.series)
             if self._is_stale and self.path and not self._timer:
-                self._timer = threading.Timer(_DELAY, self._catch_up)
+                self._timer = threading.Timer(self._delay, self._catch_up)
                 self._timer.daemon = False
                 self._timer.start()
 
@@ -79,7 +81,10 @@ class Figure:
                 raise
 
     def _catch_up(self) -> None:
+        start = time.monotonic()
         try:
             self.flush()
         except PlainError as error:
             print(error, file=sys.stderr)
+        # Drawing holds the GIL, so a script that plots at every step gives it a small share.
+        self._delay = max(_SHORTEST_DELAY, 5 * (time.monotonic() - start))
