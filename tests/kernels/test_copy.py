@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from luatorch._native.handles import TensorHandle
-from luatorch._native.library import kernels
+from luatorch._native.library import kernels, thnn
 
 share = TensorHandle._from_array
 
@@ -49,7 +49,7 @@ def test_results_that_are_streamed_past_the_cache(dtype, start):
     try:
         kernels.add(share(out), share(x), 2, share(y))
         np.testing.assert_array_equal(out, x + 2 * y)
-        kernels.threshold(share(out), share(x), 0, 0)
+        thnn.Threshold_updateOutput(share(x), share(out), 0, 0, False)
         np.testing.assert_array_equal(out, np.maximum(x, 0))
     finally:
         kernels.assume_cache_bytes(before)
