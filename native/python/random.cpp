@@ -45,13 +45,18 @@ double one_deviate(Generator& g) {
 // In each block, the first half gives the radii of Box and Muller's transform, the second angles.
 constexpr int64_t kBlock = 16;
 
-template <class T>
-void draw_blocks(Generator& g, T* data, int64_t count, T mean, T deviation) {
-  std::generate_n(data, count, [&] { return fraction<T>(g); });
+void draw_blocks(Generator& g, float* data, int64_t count, float mean, float deviation) {
+  static const auto kernel =
+      tuned<void(Generator&, void*, int64_t, double, double)>("normal_float_blocks");
+  kernel(g, data, count, mean, deviation);
+}
+
+void draw_blocks(Generator& g, double* data, int64_t count, double mean, double deviation) {
+  std::generate_n(data, count, [&] { return fraction<double>(g); });
   parallel_for(count / kBlock, grain_for(32 * kBlock), [&](int64_t begin, int64_t end) {
-    for (T* block = data + begin * kBlock; block < data + end * kBlock; block += kBlock) {
-      for (T *a = block, *b = block + kBlock / 2; b < block + kBlock; ++a, ++b) {
-        const T radius = std::sqrt(-2 * std::log(1 - *a)), angle = T(kTwoPi) * *b;
+    for (double* block = data + begin * kBlock; block < data + end * kBlock; block += kBlock) {
+      for (double *a = block, *b = block + kBlock / 2; b < block + kBlock; ++a, ++b) {
+        const double radius = std::sqrt(-2 * std::log(1 - *a)), angle = kTwoPi * *b;
         *a = radius * std::cos(angle) * deviation + mean;
         *b = radius * std::sin(angle) * deviation + mean;
       }
@@ -67,8 +72,8 @@ void blocked_normal(const Tensor& out, Generator& g, double mean, double deviati
       return fill_in_order<T>(out, [&] { return T(one_deviate(g) * deviation + mean); });
     }
     T* data = out.data<T>();
-    draw_blocks<T>(g, data, count, mean, deviation);
-    if (count % kBlock) draw_blocks<T>(g, data + count - kBlock, kBlock, mean, deviation);
+    draw_blocks(g, data, count, mean, deviation);
+    if (count % kBlock) draw_blocks(g, data + count - kBlock, kBlock, mean, deviation);
   });
 }
 LT_KERNEL(blocked_normal);

@@ -135,6 +135,35 @@ void normal_fill(const Tensor& out, Generator& g, double mean, double deviation)
 }
 LT_KERNEL_NAMED("normal", normal_fill);
 
+// PyTorch's normal floats, for whole blocks of 16: see python/random.cpp.
+void normal_float_blocks(Generator& g, void* data, int64_t count, double mean, double deviation) {
+  constexpr int kHalf = 8, lanes = kLanes<double>;
+  float* values = static_cast<float*>(data);
+  draw_words(g, values, count,
+             [](uint32_t word) { return static_cast<int32_t>(word & 0xffffff) * 0x1p-24f; });
+  parallel_for(count / (2 * kHalf), grain_for(16 * kHalf), [&](int64_t begin, int64_t end) {
+    const auto put = [&](float* to, Vec<double> deviates) {
+      const auto floats = __builtin_convertvector(deviates * deviation + mean, Vec<float, lanes>);
+      std::memcpy(to, &floats, sizeof floats);
+    };
+    for (float* block = values + 2 * kHalf * begin; block < values + 2 * kHalf * end;
+         block += 2 * kHalf) {
+      for (float* first = block; first < block + kHalf; first += lanes) {
+        const Vec<double> radius = simd::sqrt(-2 * simd::log(1 - load_as<double>(first)));
+        Vec<double> cosine, sine;
+        Vec<float, lanes> turns;
+        std::memcpy(&turns, first + kHalf, sizeof turns);
+        // The angle is rounded to a float, as PyTorch's is.
+        cos_sin(__builtin_convertvector(turns * float(kTwoPi), Vec<double>) * (1 / kTwoPi), cosine,
+                sine);
+        put(first, radius * cosine);
+        put(first + kHalf, radius * sine);
+      }
+    }
+  });
+}
+LT_KERNEL(normal_float_blocks);
+
 void rand(Tensor& out, Generator& g, const Shape& sizes) {
   out.resize(sizes);
   uniform(out, g, 0, 1);
