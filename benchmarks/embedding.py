@@ -1,12 +1,10 @@
-"""What embedding costs: resident memory over many calls and runtimes, call time, and start-up.
+"""What embedding costs: resident memory over many calls and runtimes, and the time of a call.
 
 Run it from the checkout: `python benchmarks/embedding.py`. It fails if memory is not flat.
 """
 
 import os
-import subprocess
 import sys
-import time
 import timeit
 from collections.abc import Callable
 from pathlib import Path
@@ -60,22 +58,7 @@ def measure_calls() -> None:
         print(f"{title} to Lua and back: {seconds * 1000:.1f} microseconds")
 
 
-def seconds_to_run(*arguments: str) -> float:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], check=True)
-    return time.perf_counter() - start
-
-
-def measure_start() -> None:
-    th = "import sys; from luatorch._cli.th import main; sys.exit(main(['-lnn', '-e', '']))"
-    programs = th, "import numpy, lupa.luajit21"
-    rounds = [[seconds_to_run("-c", program) for program in programs] for _ in range(10)]
-    ours, floor = np.min(rounds, axis=0)
-    print(f"th -lnn -e '': {ours:.3f} s, {ours / floor:.2f} times importing NumPy and lupa")
-
-
 if __name__ == "__main__":
     flat = measure_memory()
     measure_calls()
-    measure_start()
     sys.exit(0 if flat else "memory grew")

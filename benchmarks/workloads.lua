@@ -176,6 +176,20 @@ workload('train_dcgan', function()
   return trainer(net, torch.randn(16, 128, 8, 8), 2)
 end)
 
+-- Layers like the last of VGG-16 and of ResNet-50: large weights on small images.
+workload('train_deep', function()
+  local net = nn.Sequential()
+    :add(nn.SpatialConvolution(512, 512, 3, 3, 1, 1, 1, 1))
+    :add(nn.ReLU(true))
+    :add(nn.SpatialMaxPooling(2, 2))
+    :add(nn.SpatialConvolution(512, 2048, 1, 1))
+    :add(nn.ReLU(true))
+    :add(nn.SpatialAveragePooling(7, 7))
+    :add(nn.View(2048))
+    :add(nn.Linear(2048, 10))
+  return trainer(net, torch.randn(4, 512, 14, 14), 10)
+end)
+
 local function kernel(name, rows, cols, run)
   workload(name, function()
     local a, b, out = torch.randn(rows, cols), torch.randn(rows, cols), torch.Tensor()
@@ -191,6 +205,13 @@ kernel('op_add', 2048, 2048, function(a, b, out)
   return out:add(a, b)
 end)
 kernel('op_expression', 512, 512, function(a, b)
+  return (a + b) * 2 - a
+end)
+-- Long enough for each call to pay its share of the collections, which a median of short ones hides.
+kernel('op_expression_loop', 512, 512, function(a, b)
+  for _ = 1, 99 do
+    local _ = (a + b) * 2 - a
+  end
   return (a + b) * 2 - a
 end)
 kernel('op_tanh', 1024, 1024, function(a, _, out)

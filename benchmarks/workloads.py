@@ -174,6 +174,25 @@ def train_dcgan():
     return trainer(net, torch.randn(16, 128, 8, 8), 2)
 
 
+def train_deep():
+    net = nn.Sequential(
+        nn.Conv2d(512, 512, 3, 1, 1),
+        nn.ReLU(True),
+        nn.MaxPool2d(2),
+        nn.Conv2d(512, 2048, 1),
+        nn.ReLU(True),
+        nn.AvgPool2d(7),
+        nn.Flatten(),
+        nn.Linear(2048, 10),
+    )
+    return trainer(net, torch.randn(4, 512, 14, 14), 10)
+
+
+def expression_loop(a, b, out):
+    for _ in range(100):
+        (a + b) * 2 - a
+
+
 def kernel(rows, cols, run):
     def setup():
         a, b, out = torch.randn(rows, cols), torch.randn(rows, cols), torch.empty(rows, cols)
@@ -183,11 +202,14 @@ def kernel(rows, cols, run):
 
 
 MODELS = (train_mlp, train_lenet, train_resnet20, train_lstm, train_online, infer_vgg)
-WORKLOADS = {f.__name__: f for f in (*MODELS, train_example, train_odd, train_dcgan)} | {
+WORKLOADS = {
+    f.__name__: f for f in (*MODELS, train_example, train_odd, train_dcgan, train_deep)
+} | {
     "train_odd_double": train_odd,
     "op_gemm": kernel(1024, 1024, lambda a, b, out: torch.mm(a, b, out=out)),
     "op_add": kernel(2048, 2048, lambda a, b, out: torch.add(a, b, out=out)),
     "op_expression": kernel(512, 512, lambda a, b, out: (a + b) * 2 - a),
+    "op_expression_loop": kernel(512, 512, expression_loop),
     "op_tanh": kernel(1024, 1024, lambda a, b, out: torch.tanh(a, out=out)),
     "op_exp": kernel(1024, 1024, lambda a, b, out: torch.exp(a, out=out)),
     "op_sum_rows": kernel(2048, 2048, lambda a, b, out: a.sum(0)),
