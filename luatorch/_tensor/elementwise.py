@@ -78,6 +78,25 @@ class Elementwise:
                 return (self._update if in_place else self._compute)(operands, scale)
         return self._convert_and_apply(operands, scale, in_place)
 
+    def write_into(self, out: Any, *operands: Any) -> bool:
+        """Computes straight into `out`, if it and the operands are floats of one type and shape."""
+        if len(operands) != self.arity or self._compares or tracks(out, *operands):
+            return False
+        if (
+            not all(
+                isinstance(value, Tensor)
+                and value.dtype is out.dtype
+                and value._shape == out._shape
+                for value in (out, *operands)
+            )
+            or out.dtype not in self._direct & _FLOATS
+        ):
+            return False
+        out._before_write()
+        self._run(out, [out._apart(value) for value in operands], None, 1)
+        out._count_write()
+        return True
+
     def _fits(self, value: Any, dtype: DType) -> bool:
         """Whether a kernel takes the value as it is. A number reaches it as a double."""
         if isinstance(value, Tensor):
@@ -221,6 +240,7 @@ def _install(op: Op, python: Python) -> None:
     elementwise = OPS[python.names[0]] = Elementwise(op, python)
     plain, in_place = _signature(elementwise, False), _signature(elementwise, True)
     plain.__doc__ = in_place.__doc__ = op.doc
+    vars(plain)["write_into"] = elementwise.write_into
     function(*python.names)(method(*python.names)(plain))
     public(*[f"{name}_" for name in python.names])(in_place)
 

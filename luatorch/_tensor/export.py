@@ -39,18 +39,25 @@ def _deliver(name: str, result: Any, out: Any) -> Any:
 
 
 def _entry(op: Callable[..., Any], name: str, takes_tensor: bool) -> Callable[..., Any]:
-    """Adds what every op accepts: `input=`, `out=`, and NumPy's `axis=` and `keepdims=`."""
+    """Adds what every op accepts: `input=`, `out=`, and NumPy's `axis=` and `keepdims=`.
+
+    An op may have `write_into(out, *arguments)`, which spares a copy unless it returns False.
+    """
+    write_into = getattr(op, "write_into", None)
 
     @functools.wraps(op)
     def entry(*arguments: Any, **keywords: Any) -> Any:
         if keywords and not _COMMON_KEYWORDS.isdisjoint(keywords):
             out = keywords.pop("out", None)
+            if write_into and not keywords and write_into(out, *arguments):
+                return out
             result = entry(*arguments, **{_SYNONYMS.get(k, k): v for k, v in keywords.items()})
             return result if out is None else _deliver(name, result, out)
         if takes_tensor and arguments and not isinstance(arguments[0], Tensor):
             require_tensor(name, "input", arguments[0])
         return op(*arguments, **keywords)
 
+    vars(entry).pop("write_into", None)
     entry.__name__ = entry.__qualname__ = name
     entry.__module__ = "luatorch"
     return entry

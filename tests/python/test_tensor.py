@@ -216,3 +216,13 @@ luatorch.autograd, luatorch.linalg, luatorch.cuda
 assert 'torch' not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+
+
+def test_out_may_overlap_the_operands_and_counts_as_a_write():
+    x = torch.arange(6.0)
+    assert torch.add(x[:5], x[:5], out=x[1:]).tolist() == [0, 2, 4, 6, 8]
+    weight, out = torch.ones(2, requires_grad=True), torch.ones(2)
+    loss = (weight * out).sum()
+    assert torch.exp(torch.zeros(2), out=out) is out
+    with pytest.raises(RuntimeError, match="inplace operation"):
+        loss.backward()
