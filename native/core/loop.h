@@ -74,7 +74,7 @@ void map(int64_t grain, const F& f, const Tensor& out, const detail::AnyTensor<I
 #pragma GCC ivdep
     for (int64_t i = 0; i < count; ++i) to[i] = static_cast<Out>(local(from[i]...));
   };
-  map_runs<Out, In...>(grain, [&body](auto... run) { write_run(body, run...); }, out, in...);
+  map_runs<Out, In...>(grain, [&](auto... run) { write_run(body, out, run...); }, out, in...);
 }
 
 // Like map_runs, on one thread and in row-major order.

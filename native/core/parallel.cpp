@@ -82,20 +82,21 @@ class Pool {
 
   // Returns false, having done nothing, if another job has the pool.
   bool try_run(int64_t count, Task task, const void* context) {
-    if (busy_.exchange(true, std::memory_order_acquire)) return false;
+    if (count > INT32_MAX || busy_.exchange(true, std::memory_order_acquire)) return false;
     const int helpers = static_cast<int>(std::min<int64_t>(count, thread_count())) - 1;
     start_workers(helpers);
     task_ = task;
     context_ = context;
-    count_ = count;
     helpers_ = helpers;
     unfinished_ = count;
-    unclaimed_ = count - 1;
+    for (int i = 0; i <= helpers; ++i) {
+      const uint64_t first = part_start(count, helpers + 1, i),
+                     end = part_start(count, helpers + 1, i + 1);
+      shares_[i].range.store(first | end << 32, std::memory_order_release);
+    }
     ++generation_;
     if (sleepers_ > 0) futex(FUTEX_WAKE_PRIVATE, INT_MAX);
-    // The caller always takes task 0, so repeated jobs find their data in the same core's cache.
-    run(0);
-    claim_tasks();
+    claim_tasks(0);
     while (!spin_until([&] { return unfinished_ == 0; })) sched_yield();
     const std::exception_ptr error = std::exchange(error_, nullptr);
     failed_ = false;
@@ -129,23 +130,31 @@ class Pool {
     } catch (...) {
       if (!failed_.exchange(true)) error_ = std::current_exception();
     }
-    --unfinished_;
   }
 
-  // A job cannot end while one of its tasks is claimed, so its fields are stable after a claim.
-  void claim_tasks() {
-    for (int64_t left = unclaimed_; left > 0;) {
-      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      run(count_ - left);
-      left = unclaimed_;
+  // Each thread starts on its own share, so repeated jobs find their data in the same core's cache,
+  // and then takes from the ends of the others'. A job cannot end while one of its tasks is
+  // claimed, so its fields are stable after a claim.
+  void claim_tasks(int own) {
+    int64_t done = 0;
+    const int sharers = std::max<int>(helpers_, own) + 1;
+    for (int i = 0; i < sharers; ++i) {
+      std::atomic<uint64_t>& range = shares_[(own + i) % sharers].range;
+      for (uint64_t seen = range; uint32_t(seen) < seen >> 32;) {
+        if (!range.compare_exchange_weak(seen, i ? seen - (uint64_t{1} << 32) : seen + 1)) continue;
+        run(i ? (seen >> 32) - 1 : uint32_t(seen));
+        ++done;
+        seen = range;
+      }
     }
+    if (done) unfinished_ -= done;
   }
 
   void work(int rank) {
     for (;;) {
       const uint32_t seen = generation_;
       const bool wanted = rank < helpers_;
-      if (wanted) claim_tasks();
+      if (wanted) claim_tasks(rank + 1);
       if (wanted && spin_until([&] { return generation_ != seen; })) continue;
       ++sleepers_;
       futex(FUTEX_WAIT_PRIVATE, seen);
@@ -159,11 +168,13 @@ class Pool {
   std::exception_ptr error_;
   alignas(64) std::atomic<uint32_t> generation_{0};
   std::atomic<int> helpers_{0};
-  std::atomic<int64_t> unclaimed_{0};
   Task task_ = nullptr;
   const void* context_ = nullptr;
-  int64_t count_ = 0;
   alignas(64) std::atomic<int64_t> unfinished_{0};
+  // A thread's unclaimed tasks: the first in the low half, and their end in the high.
+  struct alignas(64) {
+    std::atomic<uint64_t> range{0};
+  } shares_[kMostThreads];
 };
 
 // Never destroyed, since workers outlive static destructors. A forked child has none of the

@@ -25,10 +25,18 @@ void parallel_tasks(int64_t count, const Task& task) {
       &task);
 }
 
-// How many parts to cut `count` items into, so that each has at least `grain`.
+// How many parts to cut `count` items into, one a thread, so that each has at least `grain`.
 inline int64_t part_count(int64_t count, int64_t grain) {
   grain = std::max<int64_t>(grain, 1);
   return count / 2 < grain ? 1 : std::min<int64_t>(thread_count(), count / grain);
+}
+
+// The same with up to `most` parts a thread. Cores differ in speed, by design or because of their
+// neighbours, and this lets the faster take over from the slower.
+inline int64_t fine_part_count(int64_t count, int64_t grain, int64_t most = 8) {
+  const int64_t parts = part_count(count, grain);
+  if (parts == 1) return 1;
+  return parts * std::clamp<int64_t>(count / parts / std::max<int64_t>(2 * grain - 1, 1), 1, most);
 }
 
 // Where part `part` of `parts` near-equal parts of `count` items starts.
@@ -39,15 +47,20 @@ inline int64_t part_start(int64_t count, int64_t parts, int64_t part) {
 // The grain for items that each cost `cost` cheap element operations.
 inline int64_t grain_for(int64_t cost) { return kGrain / std::max<int64_t>(cost, 1) + 1; }
 
-// Calls `body(begin, end)` on ranges that cover [0, count). The ranges depend only on the arguments
-// and the thread count, so results repeat bit for bit.
+// Calls `body(begin, end)` on `parts` near-equal ranges that cover [0, count).
 template <class Body>
-void parallel_for(int64_t count, int64_t grain, const Body& body) {
+void parallel_parts(int64_t count, int64_t parts, const Body& body) {
   if (count <= 0) return;
-  const int64_t parts = part_count(count, grain);
   parallel_tasks(parts, [&](int64_t part) {
     body(part_start(count, parts, part), part_start(count, parts, part + 1));
   });
+}
+
+// The same, with ranges of at least `grain`. They depend only on the arguments and the thread
+// count, so results repeat bit for bit.
+template <class Body>
+void parallel_for(int64_t count, int64_t grain, const Body& body) {
+  parallel_parts(count, fine_part_count(count, grain), body);
 }
 
 }  // namespace lt

@@ -208,7 +208,7 @@ void map(int64_t grain, const F& f, const Tensor& out, const In&... in) {
   const auto body = [f](int64_t count, T* to, const auto*... from)
                         LT_LAMBDA { map_run(count, f, to, from...); };
   map_runs<T, std::conditional_t<true, T, In>...>(
-      grain, [&body](auto... run) { write_run(body, run...); }, out, in...);
+      grain, [&](auto... run) { write_run(body, out, run...); }, out, in...);
 }
 
 // The sum of f(from[i]...) over one run, computed in Wide. `f` takes vectors and scalars alike.

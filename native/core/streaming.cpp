@@ -4,7 +4,6 @@
 #include <cstdio>
 
 #include "core/kernel.h"
-#include "core/parallel.h"
 
 namespace lt {
 namespace {
@@ -30,6 +29,6 @@ LT_KERNEL(assume_cache_bytes);
 
 }  // namespace
 
-bool overflows_cache(int64_t bytes) { return bytes > cache_bytes() / thread_count(); }
+bool overflows_cache(int64_t bytes) { return bytes > cache_bytes(); }
 
 }  // namespace lt

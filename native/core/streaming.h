@@ -10,9 +10,11 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "core/tensor.h"
+
 namespace lt {
 
-// Whether all threads together overflow the last-level cache if each touches `bytes`.
+// Whether `bytes` are more than the last-level cache holds.
 bool overflows_cache(int64_t bytes);
 
 #ifdef __AVX2__
@@ -41,17 +43,18 @@ template <class Body, class Out, class... In>
 
 #endif
 
-// Calls `body(count, to, from...)`, which writes all of `to`, or does the same with streaming
+// Calls `body(count, to, from...)`, which writes a run of `result`, or does the same with streaming
 // stores. Only floating-point maps get the second loop, since it is compiled for each.
 template <class Body, class Out, class... In>
-[[gnu::always_inline]] inline void write_run(const Body& body, int64_t count, Out* to,
-                                             const In*... from) {
+[[gnu::always_inline]] inline void write_run(const Body& body,
+                                             [[maybe_unused]] const Tensor& result, int64_t count,
+                                             Out* to, const In*... from) {
 #ifdef __AVX2__
   if constexpr (std::is_floating_point_v<Out> && (std::is_same_v<Out, In> && ...)) {
-    constexpr int64_t kShortest = 1 << 16;
+    constexpr int64_t kShortest = 1 << 12;
     if (count >= kShortest && ((to != from) && ...) &&
         reinterpret_cast<uintptr_t>(to) % sizeof(Out) == 0 &&
-        overflows_cache(count * sizeof(Out) * (1 + sizeof...(In)))) {
+        overflows_cache(result.numel() * sizeof(Out) * (1 + sizeof...(In)))) {
       return stream_run(body, count, to, from...);
     }
   }

@@ -194,11 +194,14 @@ void multiply_floats(const Product<T>& p) {
   const bool by_columns = 2 * n >= m && n > kTileWidth<T>;
   const int64_t unit = by_columns ? kTileWidth<T> : kTileRows, length = by_columns ? n : m;
   const int64_t unit_cost = unit * depth * std::max<int64_t>(by_columns ? m : n, 8);
-  parallel_for((length - 1) / unit + 1, kFlopsPerThread / unit_cost + 1,
-               [&](int64_t begin, int64_t end) {
-                 const int64_t first = begin * unit, last = std::min(length, end * unit);
-                 by_columns ? method(p, 0, m, first, last) : method(p, first, last, 0, n);
-               });
+  const int64_t units = (length - 1) / unit + 1, grain = kFlopsPerThread / unit_cost + 1;
+  // More parts would pack a factor again, except where they are columns of our own tiles.
+  const bool fine = by_columns && method == multiply_tiled<T>;
+  parallel_parts(units, fine_part_count(units, grain, fine ? 4 : 1),
+                 [&](int64_t begin, int64_t end) {
+                   const int64_t first = begin * unit, last = std::min(length, end * unit);
+                   by_columns ? method(p, 0, m, first, last) : method(p, first, last, 0, n);
+                 });
 }
 
 template <class T>

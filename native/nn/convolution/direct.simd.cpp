@@ -282,9 +282,11 @@ void add_weight_sums(const Bands<T>& bands, int64_t group, int64_t begin, int64_
 template <class T>
 void group_weight_gradient(const Bands<T>& bands, int64_t group) {
   const ConvolutionJob& job = bands.job;
-  const int64_t parts =
-      job.groups >= thread_count() ? 1 : part_count(bands.count(), band_grain(bands));
   const int64_t pitch = round_up(job.filters, kLanes<T>), size = bands.taps * pitch;
+  const int64_t parts =
+      job.groups >= thread_count()
+          ? 1
+          : fine_part_count(bands.count(), band_grain(bands), sums_per_thread(size * sizeof(T)));
   const Scratch<T> sums(checked_product(parts, size));
   parallel_tasks(parts, [&](int64_t part) {
     std::fill_n(&sums[part * size], size, T{0});

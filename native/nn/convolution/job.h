@@ -1,6 +1,7 @@
 // A checked convolution on contiguous tensors, as its algorithms receive it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace lt {
@@ -31,5 +32,10 @@ struct ConvolutionJob {
   int64_t input_plane() const { return height.in * width.in; }
   int64_t output_plane() const { return height.out * width.out; }
 };
+
+// Each part of a weight gradient has sums of its own. This many to a thread stay in its cache.
+inline int64_t sums_per_thread(int64_t bytes) {
+  return std::clamp<int64_t>((320 << 10) / bytes, 1, 8);
+}
 
 }  // namespace lt

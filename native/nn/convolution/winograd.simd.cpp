@@ -174,7 +174,8 @@ class WeightGradient {
 
   void by_tiles(int64_t most_tiles) const {
     const Tiling tiling(job_.batch, out_.height, out_.width, most_tiles, thread_count());
-    const int64_t parts = part_count(tiling.blocks, 1);
+    const int64_t parts = fine_part_count(
+        tiling.blocks, 1, sums_per_thread(kPoints * sizeof(T) * in_.channels * out_.channels));
     const PointSets<T> sums(out_.channels, in_.channels, parts);
     parallel_tasks(parts, [&](int64_t part) {
       const PointSets<T> seen(tiling.block_tiles(), in_.channels);
