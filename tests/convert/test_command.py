@@ -89,9 +89,10 @@ def test_named_tensors(saved, command, tmp_path, extension, load):
         ("SpatialConvolution(4, 4, 3, 3, 1, 1, 0, 0, 4):noBias()", (4, 5, 5)),
         ("SpatialFullConvolution(4, 6, 3, 3, 2, 2, 0, 0, 0, 0, 2)", (2, 4, 3, 3)),
         ("VolumetricConvolution(4, 2, 2, 2, 2, 1, 1, 1, 0, 0, 0, 2)", (2, 4, 3, 3, 3)),
+        ("TemporalConvolution(4, 2, 3, 2, 2)", (2, 5, 4)),
     ],
 )
-def test_t7_has_no_groups(saved, command, tmp_path, layer, sizes):
+def test_t7_has_no_groups_or_padding_in_time(saved, command, tmp_path, layer, sizes):
     source = saved(
         f"local x = nn.Identity()() return nn.gModule({{x}}, {{cudnn.{layer}(x)}}):cuda()"
     )

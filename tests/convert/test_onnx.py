@@ -81,6 +81,7 @@ LAYERS = {
     "+4": "nn.Log(); nn.Sqrt(); nn.LookupTable(4, 3); nn.OneHot(4)",
     "+": "nn.LookupTable(4, 3); nn.OneHot(5)",
     "6x4": """
+        cudnn.TemporalConvolution(4, 3, 3, 2, 2)
         nn.TemporalConvolution(4, 3, 2, 2); nn.TemporalMaxPooling(3, 2); nn.Bottle(nn.Linear(4, 2))
         nn.Sum(2); nn.Sum(2, 2, true, false); nn.Mean(-1); nn.Max(2); nn.Min(2, 2); nn.CAdd(1, 6, 1)
         nn.View(-1, 4):setNumInputDims(2); nn.View(-1, 8); nn.Reshape(3, 8); nn.Collapse(2)

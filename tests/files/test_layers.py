@@ -47,14 +47,15 @@ def test_cudnn_activations(lua):
     assert run(lua, gpu("cudnn.ClippedReLU", ceiling=6), x)[1].tolist() == [0, 2, 6]
 
 
-def test_a_cudnn_temporal_convolution_has_a_twin_only_without_padding(lua):
+def test_a_cudnn_temporal_convolution_keeps_its_padding(lua):
     weight, x = floats(1, 6), floats(3, 2)
     fields = {"weight": weight, "bias": np.zeros(1), "inputFrameSize": 2, "nOutputPlane": 1}
     fields |= {"kW": 2, "kH": 3, "dW": 1, "dH": 1}
     _, y = run(lua, gpu("cudnn.TemporalConvolution", **fields), x)
     np.testing.assert_allclose(y, [weight @ x.ravel()], atol=1e-5)
-    with pytest.raises(Exception, match=r"the class cudnn\.TemporalConvolution is missing"):
-        run(lua, gpu("cudnn.TemporalConvolution", padH=1, **fields), x)
+    _, y = run(lua, gpu("cudnn.TemporalConvolution", padH=1, **fields), x)
+    frames = np.pad(x, [(1, 1), (0, 0)])
+    np.testing.assert_allclose(y, [weight @ frames[t : t + 3].ravel() for t in range(3)], atol=1e-5)
 
 
 @pytest.mark.parametrize("version", [1, 3])

@@ -22,8 +22,18 @@ local function one_group(layer, group)
   return part
 end
 
--- Torch7's convolutions have no groups. The layer itself becomes a container with a convolution for
--- each, so that whatever refers to it follows.
+-- The layer itself becomes the nn.Sequential, so that whatever refers to it follows.
+local function become(layer, whole)
+  for name in pairs(layer) do
+    layer[name] = nil
+  end
+  for name, value in pairs(whole) do
+    layer[name] = value
+  end
+  torch.setmetatable(layer, 'nn.Sequential')
+end
+
+-- Torch7's convolutions have no groups, so each group gets one.
 local function split_groups(layer)
   local type_name, planes_dim = layer.weight:type(), layer.kT and -4 or -3
   local inputs = layer.nInputPlane / layer.groups
@@ -33,13 +43,17 @@ local function split_groups(layer)
     branches:add(nn.Sequential():add(planes):add(one_group(layer, group)))
   end
   local whole = nn.Sequential():add(branches):add(nn.JoinTable(1, -planes_dim)):type(type_name)
-  for name in pairs(layer) do
-    layer[name] = nil
+  become(layer, whole)
+end
+
+-- Nor has its temporal convolution any padding.
+local function split_padding(layer)
+  local plain = torch.setmetatable({}, 'nn.TemporalConvolution')
+  for name, value in pairs(layer) do
+    plain[name] = name ~= 'padH' and value or nil
   end
-  for name, value in pairs(whole) do
-    layer[name] = value
-  end
-  torch.setmetatable(layer, 'nn.Sequential')
+  local whole = nn.Sequential():add(nn.Padding(1, -layer.padH, 2)):add(nn.Padding(1, layer.padH, 2))
+  become(layer, whole:type(layer.weight:type()):add(plain))
 end
 
 local function rewrite(object)
@@ -50,6 +64,8 @@ local function rewrite(object)
     end
   elseif name:find('^nn%..*Convolution') and (tonumber(object.groups) or 1) > 1 then
     split_groups(object)
+  elseif name == 'nn.TemporalConvolution' and (tonumber(object.padH) or 0) > 0 then
+    split_padding(object)
   elseif name == 'nn.VolumetricAveragePooling' then
     if (object.padT or 0) + (object.padW or 0) + (object.padH or 0) > 0 then
       raise("Torch7's %s has no padding", name)

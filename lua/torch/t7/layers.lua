@@ -98,11 +98,8 @@ local function is_unpadded(layer)
   return (layer.padT or 0) == 0 and (layer.padW or 0) == 0 and (layer.padH or 0) == 0
 end
 
--- cudnn runs it as a spatial convolution whose height is the time.
+-- cudnn runs it as a spatial convolution whose height is the time. `padH` keeps its name.
 local function time_from_height(layer)
-  if not is_unpadded(layer) then
-    return false
-  end
   layer.kW, layer.dW, layer.outputFrameSize = layer.kH, layer.dH, layer.nOutputPlane
 end
 

@@ -57,7 +57,8 @@ def _mapped_convolution(kind: str) -> Rule:
 def _along_time(g: Graph, x: Value, kind: str, m: Layer, *parameters: object) -> str:
     require_batch(x, 3)
     planes = g.op("Transpose", x, perm=[0, 2, 1])
-    result = g.op(kind, planes, *parameters, kernel_shape=[m.kW], strides=[m.dW])
+    pads = m.each("pad", "HH")  # cudnn's name for the padding in time
+    result = g.op(kind, planes, *parameters, kernel_shape=[m.kW], strides=[m.dW], pads=pads)
     return g.op("Transpose", result, perm=[0, 2, 1])
 
 
