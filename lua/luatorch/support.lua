@@ -87,6 +87,11 @@ local function pack_storage(storage, into)
 end
 support.shape = pack_storage
 
+-- On aarch64 the FFI would make NaN a size of 0, which empties a tensor.
+local function whole(number)
+  return number == number and number or -2 ^ 63
+end
+
 local function pack_many(...)
   local values, count = { ... }, select('#', ...)
   while values[count] == nil do
@@ -97,7 +102,7 @@ local function pack_many(...)
     if type(values[i]) ~= 'number' then
       return nil
     end
-    list[i] = values[i]
+    list[i] = whole(values[i])
   end
   list[0] = count
   return list
@@ -110,19 +115,19 @@ local function pack_integers(a, b, c, d, e, ...)
   elseif e ~= nil then
     return pack_many(a, b, c, d, e, ...)
   elseif b == nil and c == nil and d == nil then
-    list[0], list[1] = 1, a
+    list[0], list[1] = 1, whole(a)
   elseif type(b) ~= 'number' then
     return nil
   elseif c == nil and d == nil then
-    list[0], list[1], list[2] = 2, a, b
+    list[0], list[1], list[2] = 2, whole(a), whole(b)
   elseif type(c) ~= 'number' then
     return nil
   elseif d == nil then
-    list[0], list[1], list[2], list[3] = 3, a, b, c
+    list[0], list[1], list[2], list[3] = 3, whole(a), whole(b), whole(c)
   elseif type(d) ~= 'number' then
     return nil
   else
-    list[0], list[1], list[2], list[3], list[4] = 4, a, b, c, d
+    list[0], list[1], list[2], list[3], list[4] = 4, whole(a), whole(b), whole(c), whole(d)
   end
   return list
 end
