@@ -1,15 +1,18 @@
 """Starts the programs that the benchmarks compare, and measures each as a whole process."""
 
+import contextlib
 import importlib.util
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 TH = [sys.executable, "-c", "import sys; from luatorch._cli.th import main; sys.exit(main())"]
+Measure = Callable[[str], list[float]]
 
 
 class Run(NamedTuple):
@@ -17,14 +20,13 @@ class Run(NamedTuple):
     seconds: float
     peak_mb: float
 
-    def rows(self) -> dict[str, list[float]]:
-        """The numbers on each line of tab-separated output, by the line's first field."""
-        fields = (line.split("\t") for line in self.output.splitlines())
-        return {name: [float(value) for value in values] for name, *values in fields}
+
+def _environment(threads: int, variables: dict[str, str]) -> dict[str, str]:
+    return os.environ | {"OMP_NUM_THREADS": str(threads)} | variables
 
 
 def run(command: list[str], threads: int = 2, **variables: str) -> Run:
-    environment = os.environ | {"OMP_NUM_THREADS": str(threads)} | variables
+    environment = _environment(threads, variables)
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         assert process.stdout
@@ -33,6 +35,27 @@ def run(command: list[str], threads: int = 2, **variables: str) -> Run:
     if status != 0:
         raise SystemExit(f"this failed: {' '.join(command)}")
     return Run(output, time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+@contextlib.contextmanager
+def waiting(command: list[str], threads: int = 2, **variables: str) -> Iterator[Measure]:
+    """Keeps a contestant running, so that it can take its turn straight after another's.
+
+    Gives a function from a workload's name to its seconds and, from Lua, its check value.
+    """
+    pipe, environment = subprocess.PIPE, _environment(threads, variables)
+    with subprocess.Popen(
+        [*command, "-"], stdin=pipe, stdout=pipe, text=True, env=environment
+    ) as process:
+
+        def measure(name: str) -> list[float]:
+            assert process.stdin and process.stdout
+            print(name, file=process.stdin, flush=True)
+            if not (line := process.stdout.readline()):
+                raise SystemExit(f"this failed: {' '.join(command)} {name}")
+            return [float(value) for value in line.split()[1:]]
+
+        yield measure
 
 
 def workload_commands(torch7: str | None) -> dict[str, list[str]]:

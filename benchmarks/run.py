@@ -1,18 +1,22 @@
 """Times luatorch beside PyTorch and Torch7 in one run, checks its results, and prints ratios."""
 
 import argparse
+import contextlib
 import math
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from parallel import ranks, workers
-from programs import HERE, TH, print_table, run, workload_commands
+from programs import HERE, TH, print_table, run, waiting, workload_commands
 
 MODELS = ("train_mlp", "train_lenet", "train_resnet20", "train_lstm", "train_online", "infer_vgg")
 PEERS = ("Torch7", "PyTorch")
+IN_LUA = ("Lua", "Torch7")
 Commands = dict[str, list[str]]
+Times = dict[str, float]
 
 
 def recorded_checks() -> dict[str, float]:
@@ -21,20 +25,44 @@ def recorded_checks() -> dict[str, float]:
     return {name: float(value) for name, value in map(str.split, lines)}
 
 
+def take_turns(commands: Commands, names: Iterable[str]) -> dict[str, Times]:
+    """Each workload's seconds. The turns are close, so that a slow minute costs everyone."""
+    times: dict[str, Times] = {}
+    with contextlib.ExitStack() as stack:
+        running = {who: stack.enter_context(waiting(command)) for who, command in commands.items()}
+        for measure in running.values():
+            measure("op_sort")  # waits until all have started
+        for name in names:
+            able = [who for who in running if who in IN_LUA or not name.startswith("lua_")]
+            results = {who: running[who](name) for who in able}
+            value = results["Lua"][1]
+            expected = results["Torch7"][1] if "Torch7" in results else recorded_checks()[name]
+            if not math.isclose(value, expected, rel_tol=1e-4):
+                raise SystemExit(f"{name} gives {value}, and Torch7 {expected}")
+            times[name] = {who: result[0] for who, result in results.items()}
+    return times
+
+
+def advantage(turns: list[Times], ours: str, peers: Iterable[str]) -> float:
+    """The lowest, over the peers, of the median ratio of their time to ours. NaN if none."""
+    present = [peer for peer in peers if peer in turns[0] and ours in turns[0]]
+    ratios = (statistics.median(turn[peer] / turn[ours] for turn in turns) for peer in present)
+    return min(ratios, default=math.nan)
+
+
 def speed(commands: Commands, rounds: int) -> None:
-    # Contestants take turns, so that a slow minute of the machine costs them all.
-    turns = [{who: run(command).rows() for who, command in commands.items()} for _ in range(rounds)]
-    checks = recorded_checks() | {name: row[1] for name, row in turns[0].get("Torch7", {}).items()}
+    measured = [take_turns(commands, recorded_checks()) for _ in range(rounds)]
     rows, ratios = [], {}
-    for name, (_, value) in turns[0]["Lua"].items():
-        if not math.isclose(value, checks[name], rel_tol=1e-4):
-            raise SystemExit(f"{name} gives {value}, and Torch7 {checks[name]}")
-        present = [who for who in commands if name in turns[0][who]]
-        times = {who: statistics.median(turn[who][name][0] for turn in turns) for who in present}
-        peer = min((times[who] for who in PEERS if who in times), default=math.nan)
-        ratios[name] = peer / times["Lua"]
-        shown = [f"{1e3 * times[who]:.3g}" if who in times else "" for who in commands]
-        python = times.get("PyTorch", math.nan) / times.get("Python", math.nan)
+    for name in measured[0]:
+        turns = [times[name] for times in measured]
+        shown = [
+            f"{1e3 * statistics.median(turn[who] for turn in turns):.3g}" if who in turns[0] else ""
+            for who in commands
+        ]
+        ratios[name], python = (
+            advantage(turns, "Lua", PEERS),
+            advantage(turns, "Python", ["PyTorch"]),
+        )
         rows.append([name, *shown, *(f"{r:.2f}" if r > 0 else "" for r in (ratios[name], python))])
     print_table(["ms per call", *commands, "faster peer / Lua", "PyTorch / Python"], rows)
     mean = math.prod(ratios[name] for name in MODELS) ** (1 / len(MODELS))
@@ -42,17 +70,18 @@ def speed(commands: Commands, rounds: int) -> None:
 
 
 def scaling(commands: Commands, rounds: int) -> None:
-    rows = []
+    lua, rows = commands["Lua"], []
+    idle = run([*TH, "-lnn", "-e", ""]).peak_mb
+
+    def ratio(name: str, **setting: Any) -> float:
+        with waiting(lua, **setting) as changed, waiting(lua) as usual:
+            return statistics.median(changed(name)[0] / usual(name)[0] for _ in range(2 * rounds))
+
     for name in ("train_lenet", "train_resnet20", "infer_vgg"):
-        command = [*commands["Lua"], name]
-        pairs = [(run(command, threads=1), run(command)) for _ in range(rounds)]
-        gain = statistics.median(one.rows()[name][0] / two.rows()[name][0] for one, two in pairs)
-        rows.append([name, f"{gain:.2f}", "", ""])
+        rows.append([name, f"{ratio(name, threads=1):.2f}", "", ""])
         if name.startswith("train"):
-            usual, large = pairs[0][1], run(command, BATCH_SCALE="10")
-            idle = run([*TH, "-lnn", "-e", ""]).peak_mb
-            rows[-1][2] = f"{large.rows()[name][0] / usual.rows()[name][0]:.1f}"
-            rows[-1][3] = f"{(large.peak_mb - idle) / (usual.peak_mb - idle):.1f}"
+            small, large = (run([*lua, name], BATCH_SCALE=n).peak_mb - idle for n in ("1", "10"))
+            rows[-1][2:] = f"{ratio(name, BATCH_SCALE='10'):.1f}", f"{large / small:.1f}"
     header = ["", "speed, 2 threads / 1", "time, batch x 10", "memory above idle, batch x 10"]
     print_table(header, rows)
 
@@ -92,7 +121,7 @@ SECTIONS: dict[str, Callable[[Commands, int], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--torch7", metavar="TH", help="the real Torch7's th")
-    parser.add_argument("--rounds", type=int, default=3, help="runs to take the median of")
+    parser.add_argument("--rounds", type=int, default=5, help="runs to take the median of")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     options = parser.parse_args()
     for name in options.only:

@@ -1,5 +1,6 @@
 -- Speed workloads in plain Torch7 Lua. Runs under any `th`.
 -- usage: th workloads.lua [NAME...]      prints: name <TAB> median seconds per call <TAB> check value
+-- With the one name '-', it reads names from the standard input.
 -- The check value is the result of the third call from a fixed seed, so two runtimes must agree on it.
 -- BATCH_SCALE multiplies the batch of the image and MLP training workloads.
 require('nn')
@@ -288,10 +289,21 @@ local function measure(run)
   return times[math.ceil(#times / 2)], check
 end
 
-for _, name in ipairs(arg and #arg > 0 and arg or names) do
+local function report(name)
   torch.setdefaulttensortype(name:find('double') and 'torch.DoubleTensor' or 'torch.FloatTensor')
   torch.manualSeed(1)
   local setup = assert(setups[name], 'no workload named ' .. name)
   io.write(('%s\t%.6g\t%.6g\n'):format(name, measure(setup())))
   collectgarbage()
+  io.flush()
+end
+
+if arg and arg[1] == '-' then
+  for name in io.lines() do
+    report(name)
+  end
+else
+  for _, name in ipairs(arg and #arg > 0 and arg or names) do
+    report(name)
+  end
 end

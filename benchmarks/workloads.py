@@ -1,6 +1,7 @@
 """The work of workloads.lua, written as a PyTorch user would (eager mode, CPU).
 
 usage: python workloads.py torch|luatorch [NAME...]    prints: name <TAB> median seconds per call
+With the one name "-", it reads names from the standard input.
 """
 
 import importlib
@@ -234,6 +235,7 @@ def measure(run):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[2:] or WORKLOADS:
+    names = map(str.strip, sys.stdin) if sys.argv[2:] == ["-"] else sys.argv[2:] or WORKLOADS
+    for name in names:
         torch.set_default_dtype(torch.float64 if "double" in name else torch.float32)
-        print(f"{name}\t{measure(WORKLOADS[name]()):.6g}")
+        print(f"{name}\t{measure(WORKLOADS[name]()):.6g}", flush=True)
