@@ -66,9 +66,12 @@ class Correlation {
 
   void by_tiles(int64_t most_tiles) const {
     const PointSets<T> weights(in_.channels, kWidth, panels_);
-    parallel_for(panels_, grain_for(in_.channels * 1024), [&](int64_t begin, int64_t end) {
-      for (int64_t p = begin; p < end; ++p)
-        weights_to_points(weights[p], 0, in_.channels, p * kWidth);
+    parallel_for(in_.channels, grain_for(panels_ * 4096), [&](int64_t begin, int64_t end) {
+      for (int64_t p = 0; p < panels_; ++p) {
+        const Points<T> panel = weights[p];
+        weights_to_points({panel.at(0, begin), panel.row_pitch, panel.point_pitch}, begin,
+                          end - begin, p * kWidth);
+      }
     });
     const Tiling tiling(job_.batch, out_.height, out_.width, most_tiles, thread_count());
     parallel_for(tiling.blocks, 1, [&](int64_t begin, int64_t end) {
@@ -189,9 +192,11 @@ class WeightGradient {
                  block > begin);
       }
     });
-    parallel_for(out_.channels, grain_for(in_.channels * 64), [&](int64_t begin, int64_t end) {
-      for (int64_t f = begin; f < end; ++f) add_to_kernels(f, 0, in_.channels, sums, parts, f);
-    });
+    parallel_for(out_.channels, grain_for(parts * in_.channels * 64),
+                 [&](int64_t begin, int64_t end) {
+                   for (int64_t f = begin; f < end; ++f)
+                     add_to_kernels(f, 0, in_.channels, sums, parts, f);
+                 });
   }
 
   void by_weights() const {
