@@ -62,6 +62,8 @@ struct Claim {
     slab = with_room;
     with_room = slab->next;
     slots = slab->free.exchange(0, std::memory_order_acq_rel);
+    for (size_t i = 0; with_room && i < kSlabBytes; i += 64)
+      __builtin_prefetch(reinterpret_cast<char*>(with_room) + i, 1);
   }
 
   Slab* slab = nullptr;

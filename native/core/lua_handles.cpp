@@ -83,6 +83,9 @@ LT_EXPORT int lt_lua_finalize(lua_State* state) {
   using namespace lt;
   auto* handle = static_cast<Handle*>(lua.touserdata(state, 1));
   if (!handle || lua.objlen(state, 1) != sizeof(Handle) || handle->tag == kFreedTag) return 0;
+  // Handles die in runs, and their headers lie side by side.
+  __builtin_prefetch(static_cast<char*>(handle->object) + 4 * sizeof(Tensor), 1);
+  __builtin_prefetch(static_cast<char*>(handle->object) - 4 * sizeof(Tensor), 1);
   abi::guarded([&] {
     release_object(handle);
     *handle = {freed_object, kFreedTag};
