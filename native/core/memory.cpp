@@ -21,7 +21,7 @@ constexpr int64_t kAlignment = 64;
 constexpr int64_t kLargestBlock = int64_t{1} << 47;
 // Garbage may pile up to at least this much between collections, and up to the second figure in a
 // loop that would otherwise spend more than a fifth of its time collecting.
-constexpr int64_t kSmallestWindow = 16 * kMiB, kHurriedWindow = 96 * kMiB;
+constexpr int64_t kSmallestWindow = 16 * kMiB, kHurriedWindow = 192 * kMiB;
 
 #ifdef __SANITIZE_ADDRESS__
 constexpr int64_t kSmallestMapping = kLargestBlock;  // the sanitizer only watches malloc

@@ -80,7 +80,7 @@ def test_tensor_memory_drives_the_collector(th):
           most = math.max(most, count)
         end
         io.write(most)"""
-    assert int(th("-e", count_survivors).stdout) <= 15  # 96 MB of garbage, and a few live
+    assert int(th("-e", count_survivors).stdout) <= 28  # 192 MB of garbage, and a few live
 
 
 def test_a_forked_child_has_a_working_pool():
