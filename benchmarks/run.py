@@ -91,25 +91,30 @@ def memory(commands: Commands, rounds: int) -> None:
         [name, *(f"{run([*command, name]).peak_mb:.0f}" for command in commands.values())]
         for name in MODELS
     ]
-    print_table(["peak MB", *commands], rows)
-    loop = "for _ = 1, 2000 do local _ = torch.Tensor(1e6):fill(1) end"
-    print(f"2,000 temporary tensors of 8 MB: {run([*TH, '-e', loop]).peak_mb:.0f} MB at the peak\n")
+    loop = ["-e", "for _ = 1, 2000 do local _ = torch.Tensor(1e6):fill(1) end"]
+    peaks = (
+        f"{run([*command[:-1], *loop]).peak_mb:.0f}" if who in IN_LUA else ""
+        for who, command in commands.items()
+    )
+    print_table(["peak MB", *commands], [*rows, ["2,000 temporaries of 8 MB", *peaks]])
 
 
 def start_up(commands: Commands, rounds: int) -> None:
-    baseline = [sys.executable, "-c", "import numpy, lupa.luajit21"]
-    pairs = [(run([*TH, "-lnn", "-e", ""]), run(baseline)) for _ in range(5 * rounds)]
+    th, baseline = [*TH, "-lnn", "-e", ""], [sys.executable, "-c", "import numpy, lupa.luajit21"]
+    run(th, PYTHONDONTWRITEBYTECODE="")  # pip compiles an installed package, but not a checkout
+    pairs = [(run(th), run(baseline)) for _ in range(5 * rounds)]
     ratio = statistics.median(ours.seconds / theirs.seconds for ours, theirs in pairs)
     print(f"`th -lnn -e ''` / importing NumPy and lupa: {ratio:.2f}\n")
 
 
 def loading(commands: Commands, rounds: int) -> None:
+    """Compares the best times: a virtual machine can take ten times as long to find the pages."""
     with tempfile.NamedTemporaryFile(suffix=".t7") as file:
         script = [*TH, str(HERE / "loading.lua"), file.name]
         run([*script, "save"])
-        pairs = [(run([*script, "load"]), run([*script, "read"])) for _ in range(rounds)]
-    ratio = statistics.median(float(load.output) / float(read.output) for load, read in pairs)
-    print(f"Loading a 1 GB .t7 / reading it into new memory: {ratio:.2f}\n")
+        pairs = [(run([*script, "load"]), run([*script, "read"])) for _ in range(4 * rounds)]
+    load, read = (min(float(pair[i].output) for pair in pairs) for i in (0, 1))
+    print(f"Loading a 1 GB .t7 / reading it into new memory: {load / read:.2f}\n")
 
 
 SECTIONS: dict[str, Callable[[Commands, int], None]] = {
