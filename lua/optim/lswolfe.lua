@@ -11,11 +11,11 @@ require('optim.polyinterp')
 local STEP, VALUE, SLOPE = 1, 2, 3
 
 local function decreases_enough(search, trial)
-  return trial[VALUE] <= search.start[VALUE] + search.c1 * trial[STEP] * search.start[SLOPE]
+  return trial[VALUE] <= search.start[VALUE] + search.c1 * trial[STEP] * search.slope
 end
 
 local function is_flat(search, trial)
-  return math.abs(trial[SLOPE]) <= -search.c2 * search.start[SLOPE]
+  return math.abs(trial[SLOPE]) <= -search.c2 * search.slope
 end
 
 -- Lengthens the step until it is acceptable, or until two trials enclose one that is.
@@ -85,6 +85,7 @@ function optim.lswolfe(opfunc, x, t, d, f, g, gtd, options)
     tolerance = options.tolX or 1e-9,
     limit = options.maxIter or 20,
     iterations = 0,
+    slope = gtd,
     start = { 0, f, gtd, gradient = g:clone() },
   }
   function search.try(step)
@@ -93,6 +94,9 @@ function optim.lswolfe(opfunc, x, t, d, f, g, gtd, options)
     return { step, value, gradient:dot(d), gradient = gradient:clone() }
   end
   local best, other = bracket(search, t)
+  -- An opfunc that reuses its gradient tensor has overwritten g by now, and Torch7 interpolates with
+  -- what it holds. That only moves the trials: the conditions on them use the true slope.
+  search.start[SLOPE] = g:dot(d)
   best = other and zoom(search, by_value(best, other)) or best
   if options.verbose and search.iterations >= search.limit then
     print('<optim.lswolfe> ', 'reached max number of iterations')

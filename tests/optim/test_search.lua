@@ -60,6 +60,22 @@ check.test('lbfgs with a line search', function()
   end
 end)
 
+check.test('lswolfe tries the steps that Torch7 does when the first overshoots', function()
+  for _, is_shared in ipairs({ false, true }) do
+    for seed = 1, 4 do
+      local tried = {}
+      local function objective(x)
+        local value, gradient = ripples(x)
+        tried[#tried + 1] = x[1]
+        return value, is_shared and gradient or gradient:clone()
+      end
+      local config = { maxIter = 2, learningRate = 10 * seed, lineSearch = optim.lswolfe }
+      optim.lbfgs(objective, check.sample(seed, 2), config)
+      check.recorded(tried, 1e-6)
+    end
+  end
+end)
+
 check.test('cg', function()
   for _, config in ipairs({
     {},
