@@ -31,8 +31,6 @@ Decoded = tuple[bytes, int, int, int]  # samples, channels, height, width
 
 
 def _reason(error: Exception) -> str:
-    if isinstance(error, UnidentifiedImageError):
-        return f"unable to determine image type for file (known: {', '.join(_FORMATS)})"
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 
@@ -51,9 +49,22 @@ def _opened(path: str | bytes) -> Iterator[IO[bytes]]:
         yield file if file.seekable() else io.BytesIO(file.read())
 
 
+def _why_unidentified(signature: bytes) -> str:
+    """Pillow has one error for an unknown format and for a known one's bad header."""
+    for name in _FORMATS:
+        accepts = Image.OPEN[name][1]
+        if accepts and accepts(signature) is True:
+            return f"its {name} header is damaged, or of a kind that is not supported"
+    return f"unable to determine image type for file (known: {', '.join(_FORMATS)})"
+
+
 def _identify(file: IO[bytes]) -> Any:
     file.seek(0)
-    return Image.open(file, formats=_FORMATS)
+    try:
+        return Image.open(file, formats=_FORMATS)
+    except UnidentifiedImageError:
+        file.seek(0)
+        raise ValueError(_why_unidentified(file.read(16))) from None
 
 
 def _wide_png(picture: Any) -> tuple[int, list[str]] | None:

@@ -84,6 +84,16 @@ def test_unreadable_files_are_named(load, tmp_path):
             load(tmp_path / name)
 
 
+@pytest.mark.parametrize(
+    ("kind", "length"), [("PNG", 14), ("JPEG", 5), ("GIF", 8), ("BMP", 10), ("TIFF", 6)]
+)
+def test_a_damaged_header_is_not_called_an_unknown_format(load, tmp_path, kind, length):
+    Image.fromarray(RGB).save(path := tmp_path / "picture", kind)
+    path.write_bytes(path.read_bytes()[:length])
+    with pytest.raises(luatorch.LuaError, match=f"picture: its {kind} header is damaged"):
+        load(path)
+
+
 def test_samples_beyond_sixteen_bits_are_refused(load, tmp_path):
     Image.fromarray(np.array([[100_000, 5]], np.int32)).save(path := tmp_path / "deep.tif")
     with pytest.raises(luatorch.LuaError, match="more than 16 bits"):
