@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(shell find native -type f)
-SANITIZED := ops torch kernels nn optim files image cuda threads supplies/test_tds.lua embedding python
+SANITIZED := ops torch kernels nn optim files image cuda threads packages/test_tds.lua embedding python
 BUILD_REQUIRES := import tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"])
 

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from luatorch._autograd.mode import enable_grad as enable_grad
     from luatorch._autograd.mode import no_grad as no_grad
     from luatorch._autograd.mode import set_grad_enabled as set_grad_enabled
-    from luatorch._checkpoint import load as load
-    from luatorch._checkpoint import save as save
-    from luatorch._t7 import load_lua as load_lua
+    from luatorch._files.checkpoint import load as load
+    from luatorch._files.checkpoint import save as save
+    from luatorch._files.t7 import load_lua as load_lua
     from luatorch._tensor import Tensor as Tensor
     from luatorch._tensor.random import Generator as Generator
     from luatorch._tensor.shapes import Size as Size
@@ -34,10 +34,10 @@ __version__ = "0.1.0"
 # first use: the submodules, the names below from their modules, and all else from `_tensor`.
 _SUBMODULES = ("autograd", "cuda", "distributed", "linalg", "nn", "optim", "utils", "vision")
 _ELSEWHERE = {
-    "load": "luatorch._checkpoint",
-    "save": "luatorch._checkpoint",
+    "load": "luatorch._files.checkpoint",
+    "save": "luatorch._files.checkpoint",
     "relu_": "luatorch.nn.functional",
-    "load_lua": "luatorch._t7",
+    "load_lua": "luatorch._files.t7",
 }
 
 

@@ -1,24 +1,33 @@
-"""A part of the Python package imports only the parts on the lines before its own."""
+"""A room imports only the rooms on the lines before its own."""
 
 import ast
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "luatorch"
-LAYERS = """
-    _atomic _files
+PYTHON_LAYERS = """
+    _files _locations
     _native
     _distributed _ops
     _autograd
     _tensor
     _lua autograd cuda distributed linalg
-    _help _lua_autograd _plotting _repl _t7
+    _files.t7 _help _lua.autograd _repl
     nn utils
-    _checkpoint optim vision
-    _convert _packages
+    _files.checkpoint optim vision
+    _convert _lua.services
     _cli
     __init__ __main__
 """
-LEVELS = {part: n for n, line in enumerate(LAYERS.splitlines()) for part in line.split()}
+
+
+def levels(layers):
+    return {room: n for n, line in enumerate(layers.splitlines()) for room in line.split()}
+
+
+def room_of(parts, rooms):
+    """The longest listed name that the dotted name starts with."""
+    names = (".".join(parts[:count]) for count in range(len(parts), 0, -1))
+    return next((name for name in names if name in rooms), None)
 
 
 def imported(node):
@@ -32,12 +41,14 @@ def imported(node):
             yield from imported(child)
 
 
-def test_imports_point_one_way():
-    upward = []
+def test_python_imports_point_one_way():
+    rooms, upward = levels(PYTHON_LAYERS), []
     for path in PACKAGE.rglob("*.py"):
-        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        own = room_of(path.relative_to(PACKAGE).with_suffix("").parts, rooms)
         for name in imported(ast.parse(path.read_text())):
-            package, part, *_ = *name.split("."), "__init__"
-            if package == "luatorch" and part not in (own, "__version__"):
-                upward += [f"{path} imports {name}"] * (LEVELS[part] >= LEVELS[own])
+            package, *parts = name.split(".")
+            if package == "luatorch" and parts != ["__version__"]:
+                room = room_of(parts or ["__init__"], rooms)
+                if room != own and rooms[room] >= rooms[own]:
+                    upward.append(f"{path} imports {name}")
     assert upward == []

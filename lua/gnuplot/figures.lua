@@ -1,8 +1,8 @@
 -- The numbered figures. One without a file of its own stands for a window: it is shown inline in a
 -- notebook, and otherwise kept in a PNG file whose place is announced.
-local host = require('luatorch.host')
+local host = require('luatorch.bridge.host')
 local paths = require('paths')
-local pictures = require('luatorch.pictures')
+local pictures = require('luatorch.bridge.pictures')
 local raise = require('luatorch.errors').raise
 
 local figures = {}

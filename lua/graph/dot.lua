@@ -56,10 +56,10 @@ end
 
 -- Runs Graphviz on `source`, and returns what it makes in this format, such as 'svg'.
 function dot.render(source, format, algorithm)
-  return require('luatorch.host').import('graphviz').render(source, format, algorithm or 'dot')
+  return require('luatorch.bridge.host').import('graphviz').render(source, format, algorithm or 'dot')
 end
 
-dot.save = require('luatorch.replace')
+dot.save = require('torch.file.replace')
 
 -- Saves <stem>.dot and <stem>.svg. With no stem it picks one, and says where the picture is.
 function dot.draw(source, stem)

@@ -1,6 +1,6 @@
 -- Colour spaces: rgb2y, rgb2yuv, rgb2hsv and the rest of native/image/colour.cpp.
 local arguments = require('image.arguments')
-local native = require('luatorch.native')
+local native = require('luatorch.ffi.native')
 
 for _, name in ipairs(native.names('image_colour.')) do
   local convert = native.bind('image_colour.' .. name, 'image.' .. name)

@@ -1,7 +1,7 @@
 -- Shows images: inline in a notebook, and otherwise through a PNG file.
 local arguments = require('image.arguments')
-local host = require('luatorch.host')
-local pictures = require('luatorch.pictures')
+local host = require('luatorch.bridge.host')
+local pictures = require('luatorch.bridge.pictures')
 
 local NAMES = {}
 for name in

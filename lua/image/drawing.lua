@@ -1,6 +1,6 @@
 -- Draws rectangles and text on RGB images. Whatever falls outside is left out.
 local arguments = require('image.arguments')
-local host = require('luatorch.host')
+local host = require('luatorch.bridge.host')
 
 local RED = { 255, 0, 0 }
 

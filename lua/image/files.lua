@@ -1,9 +1,9 @@
 -- Reading and writing image files, on disk and in memory.
 local arguments = require('image.arguments')
-local host = require('luatorch.host')
-local native = require('luatorch.native')
+local host = require('luatorch.bridge.host')
+local native = require('luatorch.ffi.native')
 local raise = require('luatorch.errors').raise
-local replace = require('luatorch.replace')
+local replace = require('torch.file.replace')
 
 local deinterleave = native.bind('image_deinterleave', 'image.load')
 

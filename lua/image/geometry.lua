@@ -1,6 +1,6 @@
 -- Scaling, cropping, shifting and mirroring.
 local arguments = require('image.arguments')
-local native = require('luatorch.native')
+local native = require('luatorch.ffi.native')
 local raise = require('luatorch.errors').raise
 
 local scale = native.bind('image_scale', 'image.scale')

@@ -1,6 +1,6 @@
 -- Rotation, and other maps that read each pixel from some point of the source.
 local arguments = require('image.arguments')
-local native = require('luatorch.native')
+local native = require('luatorch.ffi.native')
 local raise = require('luatorch.errors').raise
 
 local rotate = native.bind('image_rotate', 'image.rotate')

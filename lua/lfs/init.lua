@@ -1,6 +1,6 @@
 -- LuaFileSystem. A call that fails returns nil, the reason and the error number.
 local ffi = require('ffi')
-local filesystem = require('luatorch.filesystem')
+local filesystem = require('luatorch.bridge.filesystem')
 
 local checked = filesystem.checked
 

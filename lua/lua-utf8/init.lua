@@ -1,5 +1,5 @@
 -- lua-utf8: the string library, counting characters instead of bytes, and Lua 5.3's utf8 functions.
-local characters = require('luatorch.host').import('characters')
+local characters = require('luatorch.bridge.host').import('characters')
 local codec = require('lua-utf8.codec')
 local pattern = require('lua-utf8.pattern')
 

@@ -3,7 +3,7 @@ local codec = require('lua-utf8.codec')
 
 local pattern = {}
 
-local classes = codec.property(require('luatorch.host').import('characters').classes)
+local classes = codec.property(require('luatorch.bridge.host').import('characters').classes)
 
 local function malformed(reason)
   error('malformed pattern (' .. reason .. ')', 0)

@@ -19,8 +19,8 @@ keep('_G coroutine debug io math os package string table assert collectgarbage e
 keep('next pcall rawequal rawget rawset select setmetatable tonumber tostring type unpack xpcall')
 setmetatable(standard, { __index = _G, __newindex = _G })
 
-package.loaded['luatorch.source'] = setfenv(loadfile(folder .. '/luatorch/source.lua'), standard)()
-setfenv(loadfile(folder .. '/luatorch/loading.lua'), standard)()
+package.loaded['luatorch.compat52.source'] = setfenv(loadfile(folder .. '/luatorch/compat52/source.lua'), standard)()
+setfenv(loadfile(folder .. '/luatorch/compat52/loading.lua'), standard)()
 
 local search_bundled, setfenv = package.loaders[2], setfenv
 package.loaders[2] = function(name)
@@ -28,6 +28,6 @@ package.loaders[2] = function(name)
   return chunk and name:find('^luatorch%.') and setfenv(chunk, standard) or chunk
 end
 
-require('luatorch.lua52')
+require('luatorch.compat52.library')
 keep('ipairs loadstring pairs')
-return require('luatorch.host').protect
+return require('luatorch.bridge.host').protect

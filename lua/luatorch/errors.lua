@@ -79,7 +79,7 @@ function errors.traceback(level)
   for i, frame in ipairs(frames) do
     local called_from_inside = not frames[i + 1] or errors.is_internal(frames[i + 1].source)
     local hidden = frame.what == 'C' or errors.is_internal(frame.source)
-    local is_hook = frame.source == folder .. '/luatorch/interrupt.lua'
+    local is_hook = frame.source == folder .. '/luatorch/bridge/interrupt.lua'
     if not (hidden and called_from_inside or is_hook) then
       local place = hidden and '[C]' or frame.short_src .. ':' .. frame.currentline
       local what = frame.what == 'main' and 'main chunk'

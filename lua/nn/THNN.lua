@@ -1,6 +1,6 @@
 -- The table of layer kernels, `input.THNN`, on each floating tensor class. It holds every kernel
 -- that native/ declares with LT_THNN.
-local native = require('luatorch.native')
+local native = require('luatorch.ffi.native')
 
 local THNN = { kernels = {} }
 

@@ -8,7 +8,7 @@ require('nn.utils')
 require('nn.hessian')
 
 local classes = {}
-for module in require('luatorch.host').import('bundled').modules_below('nn'):gmatch('%S+') do
+for module in require('luatorch.bridge.host').import('bundled').modules_below('nn'):gmatch('%S+') do
   local name = module:match('%.(%u[%w_]*)$')
   if name then
     classes[#classes + 1] = 'nn.' .. name

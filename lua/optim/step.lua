@@ -1,5 +1,5 @@
 -- What the first-order methods share.
-local native = require('luatorch.native')
+local native = require('luatorch.ffi.native')
 
 local step = {}
 

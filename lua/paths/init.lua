@@ -1,5 +1,5 @@
 -- The paths package: file names, folders, and files beside the running script.
-local filesystem = require('luatorch.filesystem')
+local filesystem = require('luatorch.bridge.filesystem')
 
 local checked = filesystem.checked
 

@@ -1,6 +1,6 @@
 -- Listing, making, copying and removing folders.
 local List = require('pl.List')
-local filesystem = require('luatorch.filesystem')
+local filesystem = require('luatorch.bridge.filesystem')
 local path = require('pl.path')
 local utils = require('pl.utils')
 

@@ -1,2 +1,2 @@
--- Penlight, in part. Its modules are globals already (luatorch/globals.lua).
+-- Penlight, in part. Its modules are globals already (luatorch/environment/globals.lua).
 return _G

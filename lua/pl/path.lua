@@ -1,5 +1,5 @@
 -- File names, in the manner of Python's os.path.
-local filesystem = require('luatorch.filesystem')
+local filesystem = require('luatorch.bridge.filesystem')
 local lfs = require('lfs')
 local assert_string = require('pl.utils').assert_string
 

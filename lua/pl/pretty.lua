@@ -77,7 +77,7 @@ function pretty.dump(value, path)
 end
 
 local function has_word(text, words)
-  local after_text, at = require('luatorch.source').after_text, 1
+  local after_text, at = require('luatorch.compat52.source').after_text, 1
   while at <= #text do
     local word = text:match('^[%w_]+', at)
     if words[word] then

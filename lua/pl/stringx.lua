@@ -225,7 +225,7 @@ end
 
 -- Strings have the % operator from the start, as in `th`.
 function stringx.format_operator()
-  getmetatable('').__mod = require('luatorch.interpolate')
+  getmetatable('').__mod = require('luatorch.environment.interpolate')
 end
 
 -- Makes these functions methods of all strings.

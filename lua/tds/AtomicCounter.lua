@@ -1,7 +1,7 @@
 -- tds.AtomicCounter()
 -- A number, from 0, that threads count up together. It lies in a tensor, so they share it under
 -- threads.sharedserialize.
-local increment = require('luatorch.native').bind('atomic_increment')
+local increment = require('luatorch.ffi.native').bind('atomic_increment')
 
 local constructors = {}
 local AtomicCounter = torch.class('tds.AtomicCounter', constructors)

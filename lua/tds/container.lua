@@ -1,6 +1,6 @@
 -- What tds.Vec and tds.Hash share. Programs tell them from tables by `type`, so each is a userdata,
 -- and its contents are native, so that threads can share them.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local entries = require('tds.entries')
 local raise = require('luatorch.errors').raise
 

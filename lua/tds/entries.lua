@@ -1,9 +1,9 @@
 -- The native map beneath a container (native/tds/entries.cpp), which a storage stands for.
 local ffi = require('ffi')
-local handles = require('luatorch.handles')
-local native = require('luatorch.native')
-local read_double = require('luatorch.floats').read_double
-local sharing = require('luatorch.sharing')
+local handles = require('luatorch.ffi.handles')
+local native = require('luatorch.ffi.native')
+local read_double = require('luatorch.ffi.floats').read_double
+local sharing = require('torch.sharing')
 
 local make, release = native.bind('entries_make'), native.bind('release_object')
 local get, set = native.bind('entries_get', 'tds'), native.bind('entries_set', 'tds')

@@ -1,7 +1,7 @@
 -- One thread's handle on a native queue of messages (native/threads/queue.cpp).
 local ffi = require('ffi')
-local handles = require('luatorch.handles')
-local native = require('luatorch.native')
+local handles = require('luatorch.ffi.handles')
+local native = require('luatorch.ffi.native')
 
 local new_queue, add_users =
   native.bind('queue_new', 'Queue'), native.bind('queue_add_users', 'Queue')

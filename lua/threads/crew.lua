@@ -1,5 +1,5 @@
--- Starts and ends the threads of this Lua state. luatorch/_packages/threads.py is the other half.
-local python = require('luatorch.host').import('threads')
+-- Starts and ends the threads of this Lua state. luatorch/_lua/services/threads.py is the other half.
+local python = require('luatorch.bridge.host').import('threads')
 
 local crew = {}
 

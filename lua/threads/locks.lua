@@ -1,6 +1,6 @@
 -- threads.Mutex([id]) and threads.Condition([id]). Given the `id()` of one, each constructor returns
 -- a handle on that same one, in any thread.
-local native = require('luatorch.native')
+local native = require('luatorch.ffi.native')
 local raise = require('luatorch.errors').raise
 
 local new_id, exists = native.bind('lock_new'), native.bind('lock_exists')

@@ -1,8 +1,8 @@
 -- Like threads.serialize, but tensors, storages and tds objects are shared: the bytes name them by
 -- number, and their storage is a parcel (native/threads/parcel.cpp) that keeps them alive.
-local class = require('torch.class')
-local native = require('luatorch.native')
-local sharing = require('luatorch.sharing')
+local class = require('luatorch.class')
+local native = require('luatorch.ffi.native')
+local sharing = require('torch.sharing')
 local streams = require('torch.file.stream')
 
 local make_parcel, enclose = native.bind('parcel_make'), native.bind('parcel_enclose')

@@ -1,8 +1,8 @@
 -- What runs in a worker's own state.
 local Channel = require('threads.channel')
 local errors = require('luatorch.errors')
-local interrupt = require('luatorch.interrupt')
-local native = require('luatorch.native')
+local interrupt = require('luatorch.bridge.interrupt')
+local native = require('luatorch.ffi.native')
 
 local worker = {}
 

@@ -1,10 +1,10 @@
 -- apply, map and map2: loops over elements that LuaJIT compiles together with the callback.
 local ffi = require('ffi')
 local accessors = require('torch.elements').unfenced
-local class = require('torch.class')
-local handles = require('luatorch.handles')
-local native = require('luatorch.native')
-local support = require('luatorch.support')
+local class = require('luatorch.class')
+local handles = require('luatorch.ffi.handles')
+local native = require('luatorch.ffi.native')
+local support = require('luatorch.ffi.support')
 local raise = require('luatorch.errors').raise
 local funcinfo = require('jit.util').funcinfo
 

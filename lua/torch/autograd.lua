@@ -1,8 +1,8 @@
 -- torch.autograd: Variables, which record what is done with them so that it can be differentiated.
 -- They run on the engine that Python's luatorch.autograd uses.
-local engine = require('luatorch.host').import('autograd')
+local engine = require('luatorch.bridge.host').import('autograd')
 local raise = require('luatorch.errors').raise
-local registry = require('luatorch.registry')
+local registry = require('luatorch.bridge.registry')
 
 local autograd = {
   apply = engine.apply,

@@ -1,10 +1,10 @@
 -- The arguments of tensor constructors and of `set`.
 local ffi = require('ffi')
 local accessors = require('torch.elements').accessors
-local class = require('torch.class')
-local handles = require('luatorch.handles')
-local native = require('luatorch.native')
-local support = require('luatorch.support')
+local class = require('luatorch.class')
+local handles = require('luatorch.ffi.handles')
+local native = require('luatorch.ffi.native')
+local support = require('luatorch.ffi.support')
 local raise = require('luatorch.errors').raise
 
 local type, getmetatable = type, getmetatable

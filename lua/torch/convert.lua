@@ -1,7 +1,7 @@
 -- The methods that return a tensor itself if it is already as wanted, and otherwise a copy.
-local class = require('torch.class')
-local native = require('luatorch.native')
-local support = require('luatorch.support')
+local class = require('luatorch.class')
+local native = require('luatorch.ffi.native')
+local support = require('luatorch.ffi.support')
 local raise = require('luatorch.errors').raise
 
 local assign, is_contiguous = native.bind('assign', 'type'), native.bind('is_contiguous')

@@ -1,9 +1,9 @@
 -- The text of tensors and storages, character for character as in Torch7.
-local class = require('torch.class')
-local handles = require('luatorch.handles')
-local support = require('luatorch.support')
-local read = require('luatorch.floats').read_double
-local whole_storage = require('luatorch.native').bind('storage_as_tensor')
+local class = require('luatorch.class')
+local handles = require('luatorch.ffi.handles')
+local support = require('luatorch.ffi.support')
+local read = require('luatorch.ffi.floats').read_double
+local whole_storage = require('luatorch.ffi.native').bind('storage_as_tensor')
 
 local LINE_WIDTH = 80
 

@@ -1,6 +1,6 @@
 -- torch.distributed: processes that train together, as `mpiexec -n 2 th train.lua` starts them.
 -- The names are those of Python's luatorch.distributed, and ranks count from 0 in both.
-local host = require('luatorch.host')
+local host = require('luatorch.bridge.host')
 local raise = require('luatorch.errors').raise
 
 local distributed = {

@@ -1,7 +1,7 @@
 -- Reads and writes one element through a typed FFI pointer.
 local ffi = require('ffi')
-local floats = require('luatorch.floats')
-local native = require('luatorch.native')
+local floats = require('luatorch.ffi.floats')
+local native = require('luatorch.ffi.native')
 
 local fill, tonumber, type = ffi.fill, tonumber, type
 local half_to_number = native.bind('half_to_number')

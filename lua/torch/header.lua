@@ -1,9 +1,9 @@
 -- The methods that only read a tensor's header (luatorch/_ops/layout.py declares them).
 local ffi = require('ffi')
-local handles = require('luatorch.handles')
-local registry = require('luatorch.registry')
+local handles = require('luatorch.ffi.handles')
+local registry = require('luatorch.bridge.registry')
 local raise = require('luatorch.errors').raise
-local first_element = require('luatorch.native').bind('first_element', 'data')
+local first_element = require('luatorch.ffi.native').bind('first_element', 'data')
 
 local header_of, kinds = handles.tensor_header, handles.kinds
 local cast, tonumber, getmetatable = ffi.cast, tonumber, getmetatable

@@ -1,10 +1,10 @@
 -- x[i], x[{...}], x[mask] and x[LongStorage], to read and to assign.
 local ffi = require('ffi')
 local accessors = require('torch.elements').accessors
-local class = require('torch.class')
-local handles = require('luatorch.handles')
-local native = require('luatorch.native')
-local check_self = require('luatorch.support').check_self
+local class = require('luatorch.class')
+local handles = require('luatorch.ffi.handles')
+local native = require('luatorch.ffi.native')
+local check_self = require('luatorch.ffi.support').check_self
 local raise = require('luatorch.errors').raise
 
 local cast, type, tonumber, getmetatable = ffi.cast, type, tonumber, getmetatable

@@ -13,7 +13,7 @@ require('torch.include')
 require('torch.CmdLine')
 require('torch.Tester')
 require('torch.distributed')
-require('luatorch.host').import('declarations').register()
+require('luatorch.bridge.host').import('declarations').register()
 require('torch.header').extend_element_size()
 
 return torch

@@ -1,6 +1,6 @@
 -- The methods that turn a tensor into a Lua list (luatorch/_ops/create.py declares them).
-local keeping = require('luatorch.handles').keeping
-local read = require('luatorch.floats').read_double
+local keeping = require('luatorch.ffi.handles').keeping
+local read = require('luatorch.ffi.floats').read_double
 local raise = require('luatorch.errors').raise
 local new_table = require('table.new')
 

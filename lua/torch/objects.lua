@@ -1,13 +1,13 @@
 -- The functions of `torch` that work on classes and on objects of any class.
 local ffi = require('ffi')
-local class = require('torch.class')
-local handles = require('luatorch.handles')
-local sharing = require('luatorch.sharing')
-local support = require('luatorch.support')
+local class = require('luatorch.class')
+local handles = require('luatorch.ffi.handles')
+local sharing = require('torch.sharing')
+local support = require('luatorch.ffi.support')
 local raise = require('luatorch.errors').raise
 
 local metatables, metatable_of = class.metatables, debug.getmetatable
-local free = require('luatorch.native').bind('user_free')
+local free = require('luatorch.ffi.native').bind('user_free')
 
 -- torch.class(name [, parentName] [, module])
 -- Defines a class, and returns it and its parent. The constructor, which calls `__init`, goes into

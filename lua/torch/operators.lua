@@ -1,6 +1,6 @@
 -- Arithmetic operators on tensors. Each gives a new tensor.
-local class = require('torch.class')
-local native = require('luatorch.native')
+local class = require('luatorch.class')
+local native = require('luatorch.ffi.native')
 local raise = require('luatorch.errors').raise
 
 local getmetatable, tonumber = getmetatable, tonumber

@@ -1,6 +1,6 @@
 -- Random generators, their seeds and their saved state.
-local native = require('luatorch.native')
-local support = require('luatorch.support')
+local native = require('luatorch.ffi.native')
+local support = require('luatorch.ffi.support')
 
 -- torch.Generator()
 -- A random stream of its own, which any random function takes as an optional argument.

@@ -1,6 +1,6 @@
 -- Settings of the `torch` package: the default tensor type, the threads and the C header.
-local native = require('luatorch.native')
-local support = require('luatorch.support')
+local native = require('luatorch.ffi.native')
+local support = require('luatorch.ffi.support')
 local raise = require('luatorch.errors').raise
 
 -- Makes torch.Tensor, and the results of functions such as torch.zeros, the type with this name,
@@ -35,7 +35,7 @@ torch.getnumcores = native.bind('core_count')
 
 -- The folder of luatorch.h, for compiling C kernels.
 function torch.getincludedir()
-  return require('luatorch.host').import('bundled').include_folder()
+  return require('luatorch.bridge.host').import('bundled').include_folder()
 end
 
 -- Accepted for old scripts' sake: tensor memory always drives the collector.

@@ -2,10 +2,10 @@
 -- luatorch/_ops/storage.py declares.
 local ffi = require('ffi')
 local accessors = require('torch.elements').accessors
-local class = require('torch.class')
-local handles = require('luatorch.handles')
-local native = require('luatorch.native')
-local support = require('luatorch.support')
+local class = require('luatorch.class')
+local handles = require('luatorch.ffi.handles')
+local native = require('luatorch.ffi.native')
+local support = require('luatorch.ffi.support')
 local raise = require('luatorch.errors').raise
 
 local cast, type, tonumber, check_self = ffi.cast, type, tonumber, support.check_self

@@ -1,9 +1,9 @@
 -- The tensor classes. Their methods come from the declarations in luatorch/_ops.
 local construct = require('torch.construct')
-local handles = require('luatorch.handles')
+local handles = require('luatorch.ffi.handles')
 local indexing = require('torch.indexing')
 local install_operators = require('torch.operators')
-local support = require('luatorch.support')
+local support = require('luatorch.ffi.support')
 
 -- torch.Tensor(size1 [, size2, ...])
 -- torch.Tensor(sizes: LongStorage [, strides: LongStorage])

@@ -10,11 +10,11 @@ local function seconds(clock)
   return tonumber(now[0]) + tonumber(now[1]) * 1e-9
 end
 
-require('luatorch.host').import('timer').register()
+require('luatorch.bridge.host').import('timer').register()
 
--- The timer does not count its own calls into Python (see luatorch/_packages/timer.py).
+-- The timer does not count its own calls into Python (see luatorch/_lua/services/timer.py).
 local Timer, since = torch.getmetatable('torch.Timer'), setmetatable({}, { __mode = 'k' })
-local implementations = require('luatorch.registry').implementations
+local implementations = require('luatorch.bridge.registry').implementations
 
 local function wrap(name, wrapper)
   local method = Timer[name]
@@ -61,5 +61,5 @@ function torch.isatty(file)
   if io.type(file) ~= 'file' then
     raise("bad argument #1 to 'isatty' (FILE* expected, got %s)", io.type(file) or type(file))
   end
-  return require('luatorch.output').is_terminal(file)
+  return require('luatorch.bridge.output').is_terminal(file)
 end

@@ -16,7 +16,7 @@ function _G.noColors()
   end
 end
 
-if not require('luatorch.terminal').is_attached() or (os.getenv('NO_COLOR') or '') ~= '' then
+if not require('luatorch.bridge.terminal').is_attached() or (os.getenv('NO_COLOR') or '') ~= '' then
   _G.noColors()
 end
 

@@ -1,4 +1,4 @@
 -- `require('trepl')()` starts the REPL from within a script, which goes on when the REPL is left.
 return function()
-  require('luatorch.host').import('interactive').converse()
+  require('luatorch.bridge.host').import('interactive').converse()
 end

@@ -1,6 +1,6 @@
 -- The progress bar, and the way it writes a duration.
 local sys = require('sys')
-local terminal = require('luatorch.terminal')
+local terminal = require('luatorch.bridge.terminal')
 
 local progress = {}
 

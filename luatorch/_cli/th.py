@@ -84,7 +84,7 @@ def parse(argv: Sequence[str]) -> Options:
 
 
 def _run_command_line(lua: Runtime, options: Options) -> None:
-    script = lua.require("luatorch.script")
+    script = lua.require("luatorch.bridge.script")
     # As under Torch7, arg[0] is this command, and a script gets nothing in `...`.
     script["set_arguments"](sys.argv[0], options.arguments)
     if options.globals:
@@ -111,7 +111,7 @@ def _status_of(lua: Runtime, work: Callable[[], None]) -> int:
     except LuaExit:
         raise
     except (Exception, KeyboardInterrupt) as error:
-        lua.require("luatorch.script")["flush"]()
+        lua.require("luatorch.bridge.script")["flush"]()
         print(f"th: {report_of(error)}", file=sys.stderr)
         return _INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
     return 0
@@ -122,7 +122,7 @@ def run(options: Options) -> int:
     with Runtime(direct_output=True, cuda=options.cuda) as lua:
         lua._bridge.owns_process = True
         if options.interactive:
-            lua.require("luatorch.interrupt")["guard_loops"]()
+            lua.require("luatorch.bridge.interrupt")["guard_loops"]()
         status = _status_of(lua, lambda: _run_command_line(lua, options))
         # After a failure, -i is the way to look at what the script left behind.
         if options.interactive or not (has_program or status):

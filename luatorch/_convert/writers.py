@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from luatorch._atomic import replacing
+from luatorch._files.atomic import replacing
 from luatorch._convert.source import ConversionError, Source, text_of
 
 
@@ -34,6 +34,6 @@ def write_npz(source: Source, path: str) -> None:
 
 
 def write_checkpoint(source: Source, path: str) -> None:
-    from luatorch._checkpoint import save  # with all of nn, which the other formats do without
+    from luatorch._files.checkpoint import save  # with all of nn, which the other formats do without
 
     save(_named_tensors(source), path)

@@ -5,7 +5,7 @@ import itertools
 import re
 from pathlib import Path
 
-from luatorch._files import LUA_FOLDER
+from luatorch._locations import LUA_FOLDER
 
 
 def _lines(path: str | Path) -> list[str]:

@@ -39,7 +39,7 @@ def _section(title: str, entries: Iterable[Topic]) -> Iterator[str]:
 
 def lua_topics(lua: Runtime, package: str) -> dict[str, list[Topic]]:
     """What the package defines besides declared ops, by kind: 'class' or 'function'."""
-    subjects = lua.require("luatorch.subjects")
+    subjects = lua.require("luatorch.repl.subjects")
     found: dict[str, dict[str, Topic]] = {"class": {}, "function": {}}
     for key, value in sorted(lua.require(package).items(), key=lambda item: item[0].lower()):
         if not key.startswith("_") and (isinstance(value, LuaObject) or callable(value)):

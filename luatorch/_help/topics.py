@@ -129,7 +129,7 @@ def _of_lua(name: str, facts: dict[str, Any]) -> Topic:
 
 
 def of_subject(subject: LuaObject) -> Topic:
-    """From what lua/luatorch/subjects.lua has found out about a value."""
+    """From what lua/luatorch/repl/subjects.lua has found out about a value."""
     facts = subject.to_python()
     kind, name = facts["kind"], facts.get("name") or facts["kind"]
     members = ", ".join(member for member in facts.get("members", ()) if member[0] != "_")

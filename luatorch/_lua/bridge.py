@@ -1,6 +1,6 @@
 """One Lua state, and the calls and errors that cross to and from it.
 
-lua/luatorch/host.lua is the other half.
+lua/luatorch/bridge/host.lua is the other half.
 """
 
 import contextlib
@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from luatorch._files import LUA_FOLDER
+from luatorch._locations import LUA_FOLDER
 from luatorch._lua.errors import LuaError, LuaExit, PlainError
 from luatorch._lua.transfer import Ledger, Message
 from luatorch._native.library import LIBRARY_PATH, kernels
@@ -42,8 +42,8 @@ def _enter(reference: "weakref.ref[Bridge]", *message: Any) -> tuple[Any, ...]:
 
 
 def _import(bridge: "Bridge", name: str) -> Any:
-    """The table of functions that a module of luatorch/_packages offers to Lua."""
-    module = importlib.import_module(f"luatorch._packages.{name}")
+    """The table of functions that a module of luatorch/_lua/services offers to Lua."""
+    module = importlib.import_module(f"luatorch._lua.services.{name}")
     return module.exports(bridge) if hasattr(module, "exports") else module.EXPORTS
 
 
@@ -104,7 +104,7 @@ class Bridge:
         return self.operate("call", function, *arguments)
 
     def operate(self, operation: str, *arguments: Any) -> Any:
-        """The same for a function of lua/luatorch/operations.lua."""
+        """The same for a function of lua/luatorch/bridge/operations.lua."""
         results = self.results_of(operation, *arguments)
         return tuple(results) if len(results) > 1 else results[0] if results else None
 

@@ -1,4 +1,4 @@
-"""Exposes a Python class as a Torch class; lua/luatorch/classes.lua is the other half."""
+"""Exposes a Python class as a Torch class; lua/luatorch/bridge/classes.lua is the other half."""
 
 import functools
 import inspect
@@ -78,7 +78,7 @@ def register_class(bridge: "Bridge", name: str, cls: type) -> None:
         elif inspect.isroutine(getattr(cls, member, None)):
             methods[member] = _method(cls, member)
     parents = filter(None, map(bridge.ledger.classes.get, cls.__mro__))
-    bridge.module("luatorch.classes")["define"](
+    bridge.module("luatorch.bridge.classes")["define"](
         name=name,
         parent=next(parents, None),
         # In a tuple, since an instance may itself be one, which would spread.

@@ -89,7 +89,7 @@ def register(bridge: "Bridge", target: str, functions: Mapping[str, Any]) -> Non
 
     A declared op goes in as a stub, which generates its wrapper when it is first called.
     """
-    registry = bridge.module("luatorch.registry")
+    registry = bridge.module("luatorch.bridge.registry")
     declared = {name: value for name, value in functions.items() if isinstance(value, TypedOp)}
     plain = {name: value for name, value in functions.items() if name not in declared}
 
@@ -116,4 +116,4 @@ def register_declarations(bridge: "Bridge") -> None:
         for target, functions in tables.items():
             register(bridge, target, functions)
     names = [op.name for table in TABLES for op in table.values() if "function" in op.styles]
-    bridge.module("luatorch.registry")["install_dispatchers"](" ".join(names))
+    bridge.module("luatorch.bridge.registry")["install_dispatchers"](" ".join(names))

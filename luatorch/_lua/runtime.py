@@ -27,8 +27,8 @@ class Runtime:
         self._bridge = Bridge()
         self._bridge.options = {"direct_output": direct_output, "cuda": cuda}
         if not direct_output:
-            self._bridge.module("luatorch.output")["follow_python"]()
-        self._bridge.module("luatorch.prelude")
+            self._bridge.module("luatorch.bridge.output")["follow_python"]()
+        self._bridge.module("luatorch.environment")
         if cuda:
             self._bridge.module("luatorch.cuda")["enable"]()
 
@@ -69,7 +69,7 @@ class Runtime:
             raise TypeError("argv is a list of arguments, not one string")
         words = [word if isinstance(word, bytes) else str(word) for word in argv]
         try:
-            return self._bridge.module("luatorch.script")["run"](os.fspath(path), words)
+            return self._bridge.module("luatorch.bridge.script")["run"](os.fspath(path), words)
         except LuaExit as ending:
             if ending.status:
                 raise

@@ -1,4 +1,4 @@
-"""The one place where values are converted; lua/luatorch/transfer.lua is the other half.
+"""The one place where values are converted; lua/luatorch/bridge/transfer.lua is the other half.
 
 Only nil, booleans, numbers and strings pass through lupa. A message is a string with one letter
 for the kind of each value, and the values. Any other object stays where it is and crosses as a

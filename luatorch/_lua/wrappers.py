@@ -1,7 +1,7 @@
 """Generates the Lua function for one op and element type.
 
 It is straight-line code that LuaJIT compiles: a test for each way to pass the arguments, and a
-direct call of the kernel. lua/luatorch/support.lua has the helpers that it uses.
+direct call of the kernel. lua/luatorch/ffi/support.lua has the helpers that it uses.
 """
 
 from collections.abc import Iterator

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from luatorch._files import native_library
+from luatorch._locations import native_library
 from luatorch._native import arguments
 
 _FAILED = 1

@@ -28,7 +28,7 @@ def _names(line: str) -> dict[str, list[str]]:
 
 def install(shell: Any) -> None:
     runtime = Runtime()
-    pictures = runtime.require("luatorch.pictures")
+    pictures = runtime.require("luatorch.bridge.pictures")
     pictures["show_inline"] = _show_picture
     session = Session(runtime._bridge)
     session.guard_loops()

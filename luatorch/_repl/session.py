@@ -34,7 +34,7 @@ class Session:
 
     def guard_loops(self) -> None:
         """Lets Ctrl-C stop even a compiled loop, and keep the runtime."""
-        self._bridge.module("luatorch.interrupt")["guard_loops"]()
+        self._bridge.module("luatorch.bridge.interrupt")["guard_loops"]()
 
     def flush(self) -> None:
         self._repl["write"]("")

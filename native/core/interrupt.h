@@ -1,4 +1,4 @@
-// Ctrl-C while Lua runs on the main thread; lua/luatorch/interrupt.lua is the other half.
+// Ctrl-C while Lua runs on the main thread; lua/luatorch/bridge/interrupt.lua is the other half.
 #pragma once
 
 #include <atomic>

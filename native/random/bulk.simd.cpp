@@ -135,7 +135,7 @@ void normal_fill(const Tensor& out, Generator& g, double mean, double deviation)
 }
 LT_KERNEL_NAMED("normal", normal_fill);
 
-// PyTorch's normal floats, for whole blocks of 16: see python/random.cpp.
+// PyTorch's normal floats, for whole blocks of 16: see ops/pytorch/random.cpp.
 void normal_float_blocks(Generator& g, void* data, int64_t count, double mean, double deviation) {
   constexpr int kHalf = 8, lanes = kLanes<double>;
   float* values = static_cast<float*>(data);

@@ -108,7 +108,7 @@ def test_dot_calls_with_a_receiver_are_fine(lua):
         (["-labsent"], "module 'absent' not found"),
         (["-e", "x = = 1"], "(command line):1: unexpected symbol"),
         (["-e", "local function f() return 1 + f() end f()"], "stack overflow"),
-        (["-e", "require('luatorch.host').import('absent')"], "ModuleNotFoundError"),
+        (["-e", "require('luatorch.bridge.host').import('absent')"], "ModuleNotFoundError"),
         (["-gg", "-e", "require 'nn' x = 1"], "created global variable: x @ (command line):1"),
     ],
 )

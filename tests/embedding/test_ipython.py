@@ -38,9 +38,9 @@ def test_pictures_show_inline(shell, lua, tmp_path):
     Image.new("L", (2, 2)).save(tmp_path / "p.png")
     shell.user_ns["path"] = tmp_path / "p.png"
     with capture_output() as captured:
-        shell.run_cell("%%lua -i path\nrequire('luatorch.pictures').show_inline(path)")
+        shell.run_cell("%%lua -i path\nrequire('luatorch.bridge.pictures').show_inline(path)")
     assert ["image/png" in output.data for output in captured.outputs] == [True]
-    assert lua.require("luatorch.pictures")["show_inline"] is None
+    assert lua.require("luatorch.bridge.pictures")["show_inline"] is None
 
 
 def test_a_plot_shows_once_when_its_cell_ends(shell):

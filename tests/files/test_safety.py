@@ -140,7 +140,7 @@ def test_no_layer_runs_a_stored_function_while_it_is_read(lua):
         **dict.fromkeys(["weight", "v", "running_std", "size", "output", "eps"], ones),
     }
     lua.require("nn")
-    for name, class_ in lua.require("torch.class")["metatables"].items():
+    for name, class_ in lua.require("luatorch.class")["metatables"].items():
         if lua.eval("rawget(..., 'read') or require('torch.t7.layers')[(...).__typename]", class_):
             methods = dict.fromkeys([*class_.keys(), *lua.eval("nn.Module").keys()], stored)
             for field in [*fields, "none"]:

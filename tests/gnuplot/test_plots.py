@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import luatorch
-from luatorch._plotting import commands, rendering, styles
-from luatorch._plotting.plot import Plot
+from luatorch._lua.services.plotting import commands, rendering, styles
+from luatorch._lua.services.plotting.plot import Plot
 
 
 @pytest.fixture
@@ -151,7 +151,7 @@ def test_bad_input_is_named(run, call, message):
 
 
 def test_without_matplotlib_the_error_names_the_extra(run, monkeypatch):
-    monkeypatch.setitem(sys.modules, "luatorch._plotting.rendering", None)
+    monkeypatch.setitem(sys.modules, "luatorch._lua.services.plotting.rendering", None)
     with pytest.raises(luatorch.LuaError, match=re.escape("pip install 'luatorch[plot]'")):
         run("gnuplot.plot(x)")
 

@@ -85,7 +85,7 @@ check.own('in place, an expanded tensor is left alone', function()
 end)
 
 check.own('softmax runs along any dimension, on threads and over long rows', function()
-  local bind = require('luatorch.native').bind
+  local bind = require('luatorch.ffi.native').bind
   for _, sizes in ipairs({ { 3, 5, 2, 9, 4 }, { 2, 70001 }, { 301, 33, 17 } }) do
     local x = torch.DoubleTensor(torch.LongStorage(sizes)):uniform(-3, 3)
     local g = x:clone():uniform(-1, 1)

@@ -177,7 +177,7 @@ check.test('scripts may call a kernel themselves', function()
 end)
 
 check.own('the plain likelihood kernels give a loss for each label', function()
-  local bind, x = require('luatorch.native').bind, T({ { -1, -2 }, { -3, -4 }, { -5, -6 } })
+  local bind, x = require('luatorch.ffi.native').bind, T({ { -1, -2 }, { -3, -4 }, { -5, -6 } })
   local labels, weights, result = Long({ 1, 7, 0 }), T({ 2, 3 }), T()
   check.equal(bind('nll_loss')(result, x, labels, weights, 7, 0), 5)
   check.equal(result, { 6, 0, 10 })

@@ -1,5 +1,5 @@
 local check = require('check')
-local capture = paths.dofile('../supplies/capture.lua')
+local capture = paths.dofile('../packages/capture.lua')
 require('optim')
 
 local T = torch.Tensor

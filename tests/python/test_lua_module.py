@@ -3,7 +3,7 @@
 import pytest
 
 import luatorch as torch
-from luatorch._lua_autograd.module import call_module
+from luatorch._lua.autograd.module import call_module
 from luatorch.autograd import gradcheck
 
 

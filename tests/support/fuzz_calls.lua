@@ -3,7 +3,7 @@
 -- it is made, so the last line there names a crash. Prints how many were accepted and refused.
 require('image')
 require('nn')
-local native = require('luatorch.native')
+local native = require('luatorch.ffi.native')
 
 local seed, count = tonumber(arg[1]), tonumber(arg[2])
 math.randomseed(seed)

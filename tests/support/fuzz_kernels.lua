@@ -4,7 +4,7 @@
 -- call goes to stderr before it is made. Prints how many were accepted and refused.
 require('nn')
 local ffi = require('ffi')
-local native = require('luatorch.native')
+local native = require('luatorch.ffi.native')
 
 local seed, mixtures = tonumber(arg[1]), tonumber(arg[2])
 math.randomseed(seed)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import luatorch
-from luatorch._packages import threads
+from luatorch._lua.services import threads
 
 ROOT = Path(__file__).parents[2]
 

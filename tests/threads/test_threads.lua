@@ -202,7 +202,7 @@ end)
 
 check.own('a serialised shared tensor lives exactly as long as its storage', function()
   local shared, header =
-    require('threads.sharedserialize'), require('luatorch.handles').tensor_header
+    require('threads.sharedserialize'), require('luatorch.ffi.handles').tensor_header
   local x = torch.ones(3)
   local storage = shared.save({ x, x })
   check.equal(header(x).refcount, 2)

@@ -164,18 +164,6 @@ def test_a_whole_model_loads_only_on_request():
     assert twin[3].weight is twin[0].weight
 
 
-def test_a_file_may_name_a_function_by_a_module_that_has_moved():
-    model = nn.Identity()
-    model.check = luatorch.autograd.gradcheck
-    with zipfile.ZipFile(io.BytesIO(saved(model))) as new, io.BytesIO() as old:
-        with zipfile.ZipFile(old, "w") as archive:
-            for name in new.namelist():
-                contents = new.read(name).replace(b"autograd._gradcheck", b"_autograd.gradcheck")
-                archive.writestr(name, contents)
-        assert b"luatorch._autograd.gradcheck" in old.getvalue()
-        assert loaded(old.getvalue(), weights_only=False).check is model.check
-
-
 def doubling(module, inputs, output):
     return output * 2
 

@@ -1,7 +1,7 @@
 -- The cutorch package on the CPU: one device, which every device number names, and no queue.
 local raise = require('luatorch.errors').raise
 
-require('luatorch.host').import('cuda').announce()
+require('luatorch.bridge.host').import('cuda').announce()
 require('luatorch.cuda.types')
 
 _G.cutorch = { hasHalf = false }
@@ -39,7 +39,7 @@ end
 
 -- The machine's free and total memory, in bytes.
 function cutorch.getMemoryUsage()
-  return require('luatorch.host').import('cuda').memory()
+  return require('luatorch.bridge.host').import('cuda').memory()
 end
 
 function cutorch.getDeviceProperties()
@@ -102,7 +102,7 @@ end
 cutorch.manualSeedAll, cutorch.seedAll = cutorch.manualSeed, cutorch.seed
 
 cutorch.createCudaHostTensor = torch.FloatTensor.new
-for _, element in ipairs(require('luatorch.handles').ELEMENTS) do
+for _, element in ipairs(require('luatorch.ffi.handles').ELEMENTS) do
   cutorch['createCudaHost' .. element.name .. 'Tensor'] = torch[element.name .. 'Tensor'].new
 end
 

@@ -1,6 +1,6 @@
 -- The operand types that GPU scripts pass and the CPU ops refuse. Early versions of cutorch had only
 -- the CudaTensor, which therefore serves as index, as mask and as the result of a comparison.
-local typename = require('torch.class').typename
+local typename = require('luatorch.class').typename
 
 local is_tensor = torch.isTensor
 

@@ -1,10 +1,10 @@
 -- The torch.Cuda*Tensor and torch.Cuda*Storage classes. An object of one is a CPU object under
 -- another metatable, whose `__metatable` is the CPU class: torch.type tells the two apart, while
 -- every op, which asks getmetatable, takes either. Methods mark the results that they make.
-local class = require('torch.class')
-local handles = require('luatorch.handles')
+local class = require('luatorch.class')
+local handles = require('luatorch.ffi.handles')
 local operands = require('luatorch.cuda.operands')
-local support = require('luatorch.support')
+local support = require('luatorch.ffi.support')
 
 local metatable_of, set_metatable, rawequal = debug.getmetatable, debug.setmetatable, rawequal
 local is_tensor = torch.isTensor

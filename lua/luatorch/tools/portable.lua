@@ -1,5 +1,5 @@
 -- Rewrites, in place, what luatorch runs but the real Torch7 without a GPU does not.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local placeholders = require('torch.t7.placeholders')
 local raise = require('luatorch.errors').raise
 

@@ -1,5 +1,5 @@
 -- What `luatorch inspect` shows: a tree of plain tables, whose fields docs/conversion.md lists.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local placeholders = require('torch.t7.placeholders')
 local walk = require('luatorch.tools.walk')
 

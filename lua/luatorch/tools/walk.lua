@@ -1,5 +1,5 @@
 -- Ways through a loaded file for the `luatorch` command. Any field may hold any value.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local raise = require('luatorch.errors').raise
 
 local walk = {}

@@ -1,5 +1,5 @@
 -- The tensors of a file by name: a model's under the keys of stateDict, others under their paths.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local state = require('nn.state')
 local walk = require('luatorch.tools.walk')
 

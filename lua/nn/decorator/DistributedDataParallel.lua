@@ -10,7 +10,7 @@ DistributedDataParallel._childKey = 'module'
 local imported
 
 local function python()
-  imported = imported or require('luatorch.host').import('distributed')
+  imported = imported or require('luatorch.bridge.host').import('distributed')
   return imported
 end
 

@@ -1,6 +1,6 @@
 -- torch.File: the methods that files on disk, in memory and over pipes have in common.
-local class = require('torch.class')
-local handles = require('luatorch.handles')
+local class = require('luatorch.class')
+local handles = require('luatorch.ffi.handles')
 local reader = require('torch.t7.reader')
 local streams = require('torch.file.stream')
 local writer = require('torch.t7.writer')

@@ -1,6 +1,6 @@
 -- torch.DiskFile, torch.PipeFile and torch.MemoryFile.
 local ffi = require('ffi')
-local class = require('torch.class')
+local class = require('luatorch.class')
 local streams = require('torch.file.stream')
 local raise = require('luatorch.errors').raise
 require('torch.file.File')

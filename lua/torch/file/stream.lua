@@ -1,7 +1,7 @@
 -- The native streams behind torch.File objects (native/files/stream.h).
 local ffi = require('ffi')
-local class = require('torch.class')
-local native = require('luatorch.native')
+local class = require('luatorch.class')
+local native = require('luatorch.ffi.native')
 local raise = require('luatorch.errors').raise
 
 local streams = {}

@@ -120,7 +120,7 @@ local MOV, LEN, POW, KPRI, TRUE = 18, 21, 37, 43, 2
 -- KNIL, CALLM, CALL, VARG and FORI, which overwrite the registers from `a` up.
 local OVERWRITES_RANGE = { [44] = true, [65] = true, [66] = true, [71] = true, [77] = true }
 
--- Here `#x` is compiled as `true^x` (luatorch/source.lua), which Torch7 cannot run. So in a file the
+-- Here `#x` is compiled as `true^x` (luatorch/compat52/source.lua), which Torch7 cannot run. So in a file the
 -- power is a length again, and the load of `true` is a move of its register to itself. No compiler
 -- emits that, so it marks what `restore_powers` must undo.
 local function restore_lengths(code, count)

@@ -1,5 +1,5 @@
 -- What becomes of a stored class that is not defined here, but has a counterpart.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local layers = require('torch.t7.layers')
 local raise = require('luatorch.errors').raise
 

@@ -1,6 +1,6 @@
 -- Functions in files: their bytecode and upvalues, and stand-ins for those that are not loaded.
 local bytecode = require('torch.t7.bytecode')
-local class = require('torch.class')
+local class = require('luatorch.class')
 local dumpable = require('torch.t7.library').dumpable
 local errors = require('luatorch.errors')
 local format = require('torch.t7.format')

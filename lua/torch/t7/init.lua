@@ -1,5 +1,5 @@
 -- torch.save and torch.load, and their twins for strings and storages.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local errors = require('luatorch.errors')
 local loading = require('torch.t7.loading')
 local streams = require('torch.file.stream')

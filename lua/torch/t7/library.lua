@@ -1,6 +1,6 @@
 -- The functions of our own packages hold native state, and their bytecode belongs to one release. So
 -- a file gets a function that calls one by its public name.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local errors = require('luatorch.errors')
 
 local library = {}

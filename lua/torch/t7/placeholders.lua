@@ -1,5 +1,5 @@
 -- Stand-ins for objects of classes that are not defined. One keeps the name, version and fields.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local raise = require('luatorch.errors').raise
 
 local metatable_of = debug.getmetatable

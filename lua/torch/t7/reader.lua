@@ -1,6 +1,6 @@
 -- Reads the .t7 format. A file is not trusted: it names classes and holds bytecode, but it is only
 -- ever a class's own code that runs.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local foreign = require('torch.t7.foreign')
 local format = require('torch.t7.format')
 local functions = require('torch.t7.functions')

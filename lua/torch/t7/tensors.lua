@@ -1,8 +1,8 @@
 -- The `read` and `write` methods of tensors and storages.
 local ffi = require('ffi')
-local class = require('torch.class')
-local handles = require('luatorch.handles')
-local native = require('luatorch.native')
+local class = require('luatorch.class')
+local handles = require('luatorch.ffi.handles')
+local native = require('luatorch.ffi.native')
 local streams = require('torch.file.stream')
 local raise = require('luatorch.errors').raise
 

@@ -1,5 +1,5 @@
 -- Brings a layer that was just read up to date, by the table in layers.lua.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local foreign = require('torch.t7.foreign')
 local layers = require('torch.t7.layers')
 

@@ -1,8 +1,8 @@
 -- Writes Lua values and Torch objects in the .t7 format.
-local class = require('torch.class')
+local class = require('luatorch.class')
 local format = require('torch.t7.format')
 local functions = require('torch.t7.functions')
-local handles = require('luatorch.handles')
+local handles = require('luatorch.ffi.handles')
 local placeholders = require('torch.t7.placeholders')
 local streams = require('torch.file.stream')
 local raise = require('luatorch.errors').raise

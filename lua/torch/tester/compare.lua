@@ -1,7 +1,7 @@
 -- Deep comparison for torch.Tester. Each function returns whether its two values are equal within
 -- a tolerance, and a sentence that says so, or says where they differ.
-local keeping = require('luatorch.handles').keeping
-local read_double = require('luatorch.floats').read_double
+local keeping = require('luatorch.ffi.handles').keeping
+local read_double = require('luatorch.ffi.floats').read_double
 
 local compare = {}
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from luatorch._atomic import replacing
+from luatorch._files.atomic import replacing
 from luatorch._convert.onnx import arithmetic, shapes, spatial
 from luatorch._convert.onnx.containers import CONTAINERS
 from luatorch._convert.onnx.graph import Graph, Unsupported, Value, flattened, mapped

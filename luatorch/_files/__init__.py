@@ -1,0 +1,1 @@
+"""Reading and writing files: atomic replacement, .t7 files and checkpoints."""

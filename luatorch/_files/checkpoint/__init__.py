@@ -1,0 +1,97 @@
+"""`save` and `load`, for PyTorch's files, .safetensors and Torch7's .t7."""
+
+import os
+from collections.abc import Mapping
+from typing import IO, Any
+
+from luatorch._files import t7
+from luatorch._files.atomic import replacing
+from luatorch._files.checkpoint import pytorch_files, safetensors_files
+from luatorch._files.checkpoint.storages import Damaged
+from luatorch._lua.objects import LuaObject
+from luatorch._tensor import Tensor
+from luatorch._tensor.devices import Device, require_cpu
+from luatorch.nn import LuaModule, Module
+
+File = str | os.PathLike[str] | IO[bytes]
+_SIGNATURE_LENGTH = 16
+_T7_STARTS = tuple(bytes([tag, 0, 0, 0]) for tag in range(9)) + tuple(b"%d\n" % t for t in range(9))
+
+
+def _for_lua(value: Any, bridges: list[Any]) -> Any:
+    """Plain containers and tensors. `bridges` collects the Lua states of the Lua values."""
+    value = value.lua if isinstance(value, LuaModule) else value
+    if isinstance(value, LuaObject):
+        bridges.append(value._bridge)
+    if isinstance(value, Module):
+        raise TypeError("a .t7 file cannot hold a Python model; save its state_dict()")
+    if isinstance(value, Mapping):
+        return {key: _for_lua(item, bridges) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_for_lua(item, bridges) for item in value]
+    return value.detach() if isinstance(value, Tensor) else value
+
+
+def save(obj: Any, f: File, *, pickle_protocol: int = 2) -> None:
+    """Saves tensors, containers of them, or a whole model, to a path or a binary file.
+
+    A path that ends in .safetensors or .t7 gets that format, and all else PyTorch's. The path keeps
+    its old contents until the new ones are complete.
+    """
+    if not isinstance(f, str | os.PathLike):
+        if not hasattr(f, "write"):
+            raise TypeError(
+                f"save() takes the object, then a path or a file, not {type(f).__name__}"
+            )
+        pytorch_files.write(obj, f, pickle_protocol)
+    elif (suffix := os.path.splitext(f)[1].lower()) == ".t7":
+        bridges: list[Any] = []
+        value = _for_lua(obj, bridges)
+        t7.save(value, f, bridges[0] if bridges else None)
+    else:
+        with replacing(f) as file:
+            if suffix == ".safetensors":
+                safetensors_files.write(obj, file)
+            else:
+                pytorch_files.write(obj, file, pickle_protocol)
+
+
+def _read(file: IO[bytes], path: str | None, trusted: bool) -> Any:
+    start = file.tell()
+    signature, length = file.read(_SIGNATURE_LENGTH), file.seek(0, os.SEEK_END) - start
+    file.seek(start)
+    if signature.startswith(b"PK\3\4"):
+        return pytorch_files.read_zip(file, length, trusted)
+    if signature.startswith(b"\x80") and pytorch_files.OLD_SIGNATURE in signature:
+        return pytorch_files.read_old(file, length, trusted)
+    # The header's length has 64 bits and is small. A .t7 file may have a "{" there too.
+    if signature[4:9] == b"\0\0\0\0{" and not (path or "").endswith(".t7"):
+        return safetensors_files.read(file)
+    if path and (path.endswith(".t7") or signature.startswith(_T7_STARTS)):
+        return t7.load_lua(path, bytecode=trusted)
+    if signature.startswith(b"version https:"):
+        raise Damaged("it is a Git LFS pointer; run `git lfs pull`")
+    found = f"starts with {signature!r}" if signature else "is empty"
+    raise Damaged(f"it {found}, so it is no PyTorch, safetensors or Torch7 file")
+
+
+def load(
+    f: File, map_location: Any = None, *, weights_only: bool | None = True, mmap: Any = None
+) -> Any:
+    """Loads what `save`, PyTorch, safetensors or Torch7 wrote. The contents tell the format.
+
+    Only tensors and plain containers are loaded, unless `weights_only` is False. That lets the file
+    run any code, as a whole model needs: use it for files that you trust. Every tensor comes to the
+    CPU and into memory, whatever `map_location` and `mmap` say, and bfloat16 becomes float32.
+    """
+    if isinstance(map_location, str | Device):
+        require_cpu(map_location)
+    trusted = weights_only is not None and not weights_only
+    path = os.fsdecode(f) if isinstance(f, str | os.PathLike) else None
+    try:
+        if not isinstance(f, str | os.PathLike):
+            return _read(f, None, trusted)
+        with open(f, "rb") as file:
+            return _read(file, path, trusted)
+    except Damaged as error:
+        raise RuntimeError(f"cannot load {path or 'the file'}: {error}") from error.__cause__

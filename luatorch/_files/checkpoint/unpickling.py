@@ -1,0 +1,149 @@
+"""Unpickles PyTorch's names as luatorch's objects, and unless the file is trusted, nothing else."""
+
+import pickle
+from collections import Counter, OrderedDict
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from luatorch._files.checkpoint.storages import BFLOAT16, Damaged, Storage, Stored
+from luatorch._tensor import Tensor, dtypes
+from luatorch._tensor.devices import Device
+from luatorch._tensor.shapes import Size
+from luatorch.nn import Parameter
+
+
+class Refused(pickle.UnpicklingError):
+    """The file asks for something that `load` will not do."""
+
+
+def _untrusted(what: str) -> Refused:
+    return Refused(
+        f"Weights only load failed: the file wants to {what}, which could run any code. If you "
+        "trust the file, load it with weights_only=False."
+    )
+
+
+def _tensor(
+    storage: Any, offset: Any, sizes: Any, strides: Any, requires_grad: Any = False, *rest: Any
+) -> Tensor:
+    if not isinstance(storage, Storage):
+        raise Damaged("a tensor has no storage")
+    if len(rest) > 1 and rest[1]:
+        raise Refused("luatorch cannot load a tensor with PyTorch's lazy negation or conjugation")
+    return storage.view(offset, sizes, strides).requires_grad_(bool(requires_grad))
+
+
+def _with_attributes(x: Tensor, state: Any) -> Tensor:
+    for name in state:
+        if hasattr(Tensor, name) or name.startswith("__"):
+            raise Damaged(f"it sets the attribute {name!r} of a tensor")
+    vars(x).update(state)
+    return x
+
+
+def _parameter(
+    data: Tensor, requires_grad: Any = True, _hooks: Any = None, state: Any = None
+) -> Any:
+    return _with_attributes(Parameter(data, bool(requires_grad)), state or {})
+
+
+def _typed_tensor(_rebuild: Any, _class: Any, arguments: Any, state: Any) -> Tensor:
+    return _with_attributes(_tensor(*arguments), state or {})
+
+
+def _from_plain(kind: Callable[..., Any]) -> Callable[..., Any]:
+    """`kind`, for contents that the file has spelled out, and so cannot be endless."""
+
+    def make(*contents: Any) -> Any:
+        if not all(type(part) in (list, tuple, dict, bytes) for part in contents):
+            raise Damaged(f"the contents of a {kind.__name__} are not plain data")
+        return kind(*contents)
+
+    return make
+
+
+def _bytes(text: Any, encoding: Any) -> bytes:
+    if encoding != "latin1":
+        raise _untrusted("use a codec")
+    return str.encode(text, "latin1")
+
+
+def _no_call() -> None:
+    """Stands for the class Tensor, which a file names and must not call."""
+
+
+_PYTORCH: dict[str, Any] = {
+    **{f"torch.{dtype._title}Storage": Stored(dtype) for dtype in dtypes.ALL},
+    **{f"torch.{dtype._name}": dtype for dtype in dtypes.ALL},
+    "torch.BFloat16Storage": BFLOAT16,
+    "torch.bfloat16": dtypes.float32,
+    "torch.Size": _from_plain(Size),
+    "torch.Tensor": _no_call,
+    "torch.device": Device,
+    "torch._tensor._rebuild_from_type_v2": _typed_tensor,
+    "torch._utils._rebuild_tensor": _tensor,
+    "torch._utils._rebuild_tensor_v2": _tensor,
+    "torch._utils._rebuild_parameter": _parameter,
+    "torch._utils._rebuild_parameter_with_state": _parameter,
+    "torch.nn.parameter.Parameter": _parameter,
+}
+_HARMLESS: dict[str, Any] = {
+    "collections.OrderedDict": _from_plain(OrderedDict),
+    "collections.Counter": _from_plain(Counter),
+    "_codecs.encode": _bytes,
+    "builtins.complex": complex,
+    **{
+        f"builtins.{kind.__name__}": _from_plain(kind)
+        for kind in (set, frozenset, bytes, bytearray)
+    },
+}
+
+
+# The unpickler that is written in C cannot be stopped from setting an object's attributes.
+class Unpickler(pickle._Unpickler):
+    """For a trusted file."""
+
+    def __init__(self, file: Any, find_storage: Callable[[Any], Storage]) -> None:
+        super().__init__(file, encoding="utf-8")
+        self._find_storage = find_storage
+
+    def persistent_load(self, pid: Any) -> Storage:
+        return self._find_storage(pid)
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module.partition(".")[0] != "torch":
+            return self._find_other(module, name)
+        if (known := _PYTORCH.get(f"{module.replace('torch.cuda', 'torch')}.{name}")) is None:
+            advice = " Save the model's state_dict() instead." if ".nn." in module else ""
+            raise Refused(f"the file needs {module}.{name}, which luatorch cannot load.{advice}")
+        return known
+
+    def _find_other(self, module: str, name: str) -> Any:
+        return super().find_class(module, name)
+
+
+class WeightsUnpickler(Unpickler):
+    """For any file."""
+
+    stack: list[Any]
+
+    def _find_other(self, module: str, name: str) -> Any:
+        if (known := _HARMLESS.get(f"{module.replace('__builtin__', 'builtins')}.{name}")) is None:
+            raise _untrusted(f"use {module}.{name}")
+        return known
+
+    def _set_attributes(self) -> None:
+        """Only a state dict has any: its `_metadata`."""
+        state, target = self.stack.pop(), self.stack[-1]
+        if type(target) is not OrderedDict or any(hasattr(OrderedDict, name) for name in state):
+            raise _untrusted(f"change the attributes of a {type(target).__name__}")
+        vars(target).update(state)
+
+    def _read_bytearray(self: Any) -> None:
+        # pickle's own would allocate whatever length the file declares.
+        self.stack.append(bytearray(self.read(int.from_bytes(self.read(8), "little"))))
+
+    dispatch: ClassVar[dict[int, Any]] = pickle._Unpickler.dispatch | {
+        pickle.BUILD[0]: _set_attributes,
+        pickle.BYTEARRAY8[0]: _read_bytearray,
+    }

@@ -1,0 +1,286 @@
+"""The Variable of Lua's torch.autograd: a tensor with a history, in Torch7's voice."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+from luatorch._autograd.graph import tracks
+from luatorch._lua.errors import PlainError
+from luatorch._lua.objects import LuaObject
+from luatorch._lua.autograd import ops
+from luatorch._native.handles import StorageHandle, TensorHandle
+from luatorch._ops import TABLES
+from luatorch._ops.declare import Op
+from luatorch._ops.forms import NUMBERS, Parameter, Style
+from luatorch._tensor import Tensor, dtypes
+
+_RESULTS = ("out", "values", "indices")
+_DEFAULTS = {"false": False, "nil": None, "last": -1}
+
+
+def plain(x: Tensor | None) -> TensorHandle | None:
+    """The same header, in a form that Lua takes as an ordinary tensor."""
+    return None if x is None else TensorHandle._share(x._address)
+
+
+def tensor_of(value: Any) -> Any:
+    """A Variable's tensor. Lua can change a plain tensor unnoticed, so that is copied."""
+    if isinstance(value, Variable):
+        return value._tensor
+    return value.clone() if isinstance(value, Tensor) else value
+
+
+def variable_of(x: Tensor) -> "Variable":
+    variable = Variable.__new__(Variable)
+    variable._tensor = x if x.ndim else x.unsqueeze(0)
+    return variable
+
+
+def gradient_for(x: Tensor, value: Any) -> Any:
+    """A gradient from Lua, which may be a number, in the shape of `x`."""
+    if isinstance(value, int | float):
+        return x.new_full(x._shape, value)
+    return ops.paired(x, tensor_of(value))
+
+
+class Variable:
+    """Variable(x, {requires_grad = true}) shares the tensor x, and records what is done with it."""
+
+    _tensor: Tensor
+
+    def __init__(self, data: Any = None, options: Any = None) -> None:
+        if not isinstance(data, Tensor):
+            raise PlainError(f"Variable expects a tensor, got {_kind(data)}")
+        if options is not None and not isinstance(options, LuaObject):
+            raise PlainError("Variable expects its options in a table: {requires_grad = true}")
+        settings = dict(options.items()) if options else {}
+        self._tensor = Tensor._share(data._address)
+        self.requires_grad = settings.pop("requires_grad", False)
+        if settings:
+            raise PlainError(f"Variable has no option named {next(iter(settings))}")
+
+    def __sizeof__(self) -> int:
+        """The bridge tells Lua's collector, which cannot see the elements."""
+        return object.__sizeof__(self) + (self._tensor.nbytes if self._tensor._root is None else 0)
+
+    @property
+    def data(self) -> Any:
+        return plain(self._tensor)
+
+    @data.setter
+    def data(self, values: Any) -> None:
+        self._tensor.data = values
+
+    @property
+    def grad(self) -> Any:
+        return plain(self._tensor._grad)
+
+    @grad.setter
+    def grad(self, gradient: Any) -> None:
+        self._tensor.grad = gradient
+
+    @property
+    def requires_grad(self) -> bool:
+        return self._tensor.requires_grad
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        self._tensor.requires_grad = wanted
+
+    @property
+    def grad_fn(self) -> str | None:
+        node = self._tensor.grad_fn
+        if node is not None and node.name() == "UnsqueezeBackward0":  # of `variable_of`
+            node = node.next_functions[0][0]
+        return None if node is None else node.name()
+
+    @property
+    def is_leaf(self) -> bool:
+        return self._tensor.is_leaf
+
+    def backward(self, gradient: Any = None, retain_graph: bool | None = None) -> None:
+        """Adds the gradient of this Variable to `.grad` of every leaf that it depends on."""
+        self._tensor.backward(gradient_for(self._tensor, gradient), retain_graph)
+
+    def requires_grad_(self, wanted: bool = True) -> Self:
+        self._tensor.requires_grad_(wanted)
+        return self
+
+    def retain_grad(self) -> None:
+        """Makes `backward` fill `.grad` although this is not a leaf."""
+        self._tensor.retain_grad()
+
+    def register_hook(self, hook: Callable[..., Any]) -> dict[str, Any]:
+        """Calls `hook` with the gradient, to change or replace. The result has `remove`."""
+
+        def call(gradient: Tensor) -> Any:
+            own = gradient.clone()
+            replacement = hook(plain(own))
+            return own if replacement is None else gradient_for(own, replacement)
+
+        handle = self._tensor.register_hook(call)
+        return {"remove": lambda *_: handle.remove()}
+
+    def detach(self) -> "Variable":
+        """The same elements, with no history."""
+        return variable_of(self._tensor.detach())
+
+    def detach_(self) -> Self:
+        """Makes this a leaf from now on. Graphs already built from it stay as they are."""
+        if self._tensor._root is None:
+            self._tensor.detach_()
+        else:
+            self._tensor = self._tensor.detach()
+        return self
+
+    def item(self) -> Any:
+        """The only element, as a number."""
+        return self._tensor.item()
+
+    def type(self, name: str | None = None) -> Any:
+        """The name of the tensor type. Given one: this Variable, or a converted copy."""
+        if name is None:
+            return self._tensor.type()
+        converted = self._tensor.type(name)
+        return self if converted is self._tensor else variable_of(converted)
+
+    def __getitem__(self, key: Any) -> "Variable":
+        if isinstance(key, str):
+            raise KeyError(key)
+        if isinstance(key, Tensor):
+            return variable_of(self._tensor[ops.mask_for(self._tensor, key)])
+        return variable_of(ops.part(self._tensor, _keys(key)))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        x, value = self._tensor, tensor_of(value)
+        if not isinstance(key, Tensor):
+            target = ops.part(x, _keys(key))
+            target.copy_(ops.paired(target, value))
+        elif isinstance(value, Tensor) and value.numel() != 1:
+            x.masked_scatter_(ops.mask_for(x, key), value)
+        else:
+            x[ops.mask_for(x, key)] = value
+
+
+def _keys(key: Any) -> list[Any]:
+    if not isinstance(key, LuaObject | int | float):
+        raise PlainError(f"a Variable is indexed by a number, a table or a mask, not {_kind(key)}")
+    return list(key) if isinstance(key, LuaObject) else [key]
+
+
+def _kind(value: Any) -> str:
+    if isinstance(value, Tensor):
+        return f"{value.dtype._title}Tensor"
+    names = {bool: "boolean", int: "number", float: "number", str: "string", type(None): "nil"}
+    return "Variable" if isinstance(value, Variable) else names.get(type(value), "table")
+
+
+def _accepts(parameter: Parameter, value: Any) -> bool:
+    kind = parameter.kind
+    if kind in ("LongTensor", "ByteTensor"):
+        return _kind(value) == kind
+    if parameter.is_object:
+        return isinstance(value, Variable) or (isinstance(value, Tensor) and not parameter.role)
+    if kind == "tensors":
+        return isinstance(value, LuaObject) and all(isinstance(v, Variable | Tensor) for v in value)
+    return _kind(value) == ("number" if kind in NUMBERS else kind) and kind != "table"
+
+
+def _number(parameter: Parameter, value: Any) -> Any:
+    if parameter.kind == "index":
+        # Only where it is the default does -1 mean the last.
+        return -1 if parameter.default == "-1" == str(value) else _from_one(parameter, int(value))
+    return int(value) if parameter.kind in ("long", "int") else value
+
+
+def _from_one(parameter: Parameter, value: int) -> int:
+    if value < 1:
+        raise PlainError(f"out of range: {parameter.name} counts from 1, got {value}")
+    return value - 1
+
+
+def _bind(parameters: Sequence[Parameter], arguments: Sequence[Any]) -> dict[str, Any] | None:
+    """The value of each parameter of one form, or None if the arguments do not fit it."""
+    if not parameters:
+        return None if arguments else {}
+    first, rest = parameters[0], parameters[1:]
+    if first.kind in ("sizes", "integers"):
+        if len(arguments) == 1 and isinstance(arguments[0], StorageHandle):
+            arguments = arguments[0].numpy().tolist()
+        numeric = arguments and all(_kind(value) == "number" for value in arguments)
+        return {first.name: [int(value) for value in arguments]} if numeric else None
+    if arguments and _accepts(first, arguments[0]):
+        bound = _bind(rest, arguments[1:])
+        if bound is not None:
+            return {first.name: _number(first, arguments[0])} | bound
+    if not first.optional or (bound := _bind(rest, arguments)) is None:
+        return None
+    if first.role or first.default == "out":
+        return {first.name: None} | bound
+    default = str(first.default)
+    value = _DEFAULTS[default] if default in _DEFAULTS else _number(first, int(default))
+    return {first.name: value} | bound
+
+
+def _operand(value: Any, out: Any) -> Any:
+    if isinstance(value, LuaObject):
+        return [_operand(item, out) for item in value]
+    x = tensor_of(value)
+    # A rule may need the values that the result is about to replace.
+    return out._tensor._apart(x) if out is not None and tracks(out._tensor, x) else x
+
+
+def _delivered(result: Tensor, out: Variable | None) -> Variable:
+    if out is None:
+        return variable_of(result)
+    if out._tensor._shape == (result._shape or (1,)):
+        out._tensor.copy_(result)
+    else:
+        out._tensor = variable_of(result)._tensor
+    return out
+
+
+def _run(op: Op, bound: dict[str, Any]) -> Any:
+    out = bound.get("out", bound.get("values"))
+    inputs = {name: value for name, value in bound.items() if name not in _RESULTS}
+    given = [out if value is None and name != "list" else value for name, value in inputs.items()]
+    operands = [_operand(value, out) for value in given]
+    if "dim" in inputs and op.name != "cat":
+        count = next(x for x in operands if isinstance(x, Tensor)).ndim
+        if inputs["dim"] >= count:
+            raise PlainError(f"dimension {inputs['dim'] + 1} out of range of {count}D tensor")
+    result = ops.IMPLEMENTATIONS[op.name](*operands)
+    if isinstance(result, list):
+        return [variable_of(piece) for piece in result]
+    if isinstance(result, tuple):
+        places, indices = result[1] + 1, bound["indices"]
+        places = places if indices is None else indices.resize_(places._shape).copy_(places)
+        return _delivered(result[0], out), plain(places)
+    if out is None and result is operands[0] and isinstance(given[0], Variable):
+        return given[0]
+    return _delivered(result, out)
+
+
+def _entry(op: Op, style: Style) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        while arguments and arguments[-1] is None:
+            arguments = arguments[:-1]
+        for form in op.forms(style):
+            if (bound := _bind(form.given, arguments)) is not None:
+                return _run(op, bound)
+        expected = op.expected(style, dtypes.float64._element).replace("DoubleTensor", "Variable")
+        raise PlainError(
+            f"invalid arguments: {' '.join(map(_kind, arguments))}\nexpected arguments: {expected}"
+        )
+
+    call.__doc__ = op.doc
+    return call
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {}
+
+for _table in TABLES:
+    for _op in _table.values():
+        if _table.owner == "Tensor" and _op.name in ops.IMPLEMENTATIONS:
+            setattr(Variable, _op.name, _entry(_op, "method"))
+            if "function" in _op.styles:
+                FUNCTIONS[_op.name] = _entry(_op, "function")
