@@ -56,7 +56,9 @@ end
 
 -- Runs Graphviz on `source`, and returns what it makes in this format, such as 'svg'.
 function dot.render(source, format, algorithm)
-  return require('luatorch.bridge.host').import('graphviz').render(source, format, algorithm or 'dot')
+  return require('luatorch.bridge.host')
+    .import('graphviz')
+    .render(source, format, algorithm or 'dot')
 end
 
 dot.save = require('torch.file.replace')

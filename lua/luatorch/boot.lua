@@ -19,7 +19,8 @@ keep('_G coroutine debug io math os package string table assert collectgarbage e
 keep('next pcall rawequal rawget rawset select setmetatable tonumber tostring type unpack xpcall')
 setmetatable(standard, { __index = _G, __newindex = _G })
 
-package.loaded['luatorch.compat52.source'] = setfenv(loadfile(folder .. '/luatorch/compat52/source.lua'), standard)()
+package.loaded['luatorch.compat52.source'] =
+  setfenv(loadfile(folder .. '/luatorch/compat52/source.lua'), standard)()
 setfenv(loadfile(folder .. '/luatorch/compat52/loading.lua'), standard)()
 
 local search_bundled, setfenv = package.loaders[2], setfenv

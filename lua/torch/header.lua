@@ -30,7 +30,7 @@ function header.stride(x, d)
   return tonumber(with_dimension('stride', x, d).stride[d - 1])
 end
 
-function header.offset(x)
+function header.storageOffset(x)
   return tonumber(header_of(x).storageOffset) + 1
 end
 

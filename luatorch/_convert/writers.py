@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from luatorch._files.atomic import replacing
 from luatorch._convert.source import ConversionError, Source, text_of
+from luatorch._files.atomic import replacing
 
 
 def write_t7(source: Source, path: str) -> None:
@@ -34,6 +34,8 @@ def write_npz(source: Source, path: str) -> None:
 
 
 def write_checkpoint(source: Source, path: str) -> None:
-    from luatorch._files.checkpoint import save  # with all of nn, which the other formats do without
+    from luatorch._files.checkpoint import (
+        save,
+    )  # with all of nn, which the other formats do without
 
     save(_named_tensors(source), path)

@@ -1,6 +1,7 @@
 """Python's references to native tensors, storages and generators, and their NumPy views."""
 
 import ctypes
+import re
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
@@ -11,28 +12,23 @@ from luatorch._native.arguments import Borrowed, pointer
 from luatorch._native.elements import ALL, BYTE, ElementType, element_of
 from luatorch._native.library import kernels
 
-_HEAD = (
-    ("self", ctypes.c_void_p),
-    ("tag", ctypes.c_uint32),
-    ("type", ctypes.c_int32),
-    ("refcount", ctypes.c_int32),
-    ("retains", ctypes.c_int32),
-)
+HOST = 0
 
 
-class _StorageHeader(ctypes.Structure):
-    _fields_ = (*_HEAD, ("data", ctypes.c_void_p), ("size", ctypes.c_int64))
+def _header_class(declarations: bytes) -> Any:
+    """The structure that has these C declarations as its fields."""
+    fields: list[tuple[str, Any]] = []
+    for kind, star, name in re.findall(
+        r"(\w+?)(?:_t)?\b\s*(\*?)\s*(\w+)\s*;", declarations.decode()
+    ):
+        number: Any = getattr(ctypes, f"c_{kind}", None)
+        pointer_to = ctypes.POINTER(number) if number else ctypes.c_void_p
+        fields.append((name, pointer_to if star else number))
+    return type("Header", (ctypes.Structure,), {"_fields_": fields})
 
 
-class _TensorHeader(ctypes.Structure):
-    _fields_ = (
-        *_HEAD,
-        ("size", ctypes.POINTER(ctypes.c_int64)),
-        ("stride", ctypes.POINTER(ctypes.c_int64)),
-        ("storage", ctypes.c_void_p),
-        ("offset", ctypes.c_int64),
-        ("dims", ctypes.c_int32),
-    )
+_StorageHeader = _header_class(kernels.storage_fields())
+_TensorHeader = _header_class(kernels.tensor_fields())
 
 
 class _Pinned:
@@ -81,8 +77,8 @@ class Handle:
         return cls._own(kernels.retain_object(address))
 
     @classmethod
-    def _new(cls, element: ElementType = BYTE) -> Self:
-        return cls._own(kernels.object_new(cls._TAG, element.code))
+    def _new(cls, element: ElementType = BYTE, device: int = HOST) -> Self:
+        return cls._own(kernels.object_new(cls._TAG, element.code, device))
 
     def __del__(self) -> None:
         try:
@@ -112,6 +108,8 @@ class StorageHandle(Handle):
         header, dtype = self._header, self._element.dtype
         if header.size == 0:
             return np.empty(0, dtype)
+        if header.device > HOST:
+            raise TypeError("the storage is on a GPU: copy it to the host first")
         return np.asarray(_Pinned(self._address, header.data, dtype, shape=(header.size,)))
 
 
@@ -122,11 +120,11 @@ class TensorHandle(Handle):
 
     @property
     def _sizes(self) -> tuple[int, ...]:
-        return tuple(self._header.size[: self._header.dims])
+        return tuple(self._header.size[: self._header.nDimension])
 
     @property
     def _strides(self) -> tuple[int, ...]:
-        return tuple(self._header.stride[: self._header.dims])
+        return tuple(self._header.stride[: self._header.nDimension])
 
     @property
     def _storage(self) -> StorageHandle | None:

@@ -9,6 +9,7 @@ from luatorch._locations import native_library
 from luatorch._native import arguments
 
 _FAILED = 1
+_COMPUTES = 0
 _RESULT_TYPES: dict[str, Any] = {
     "d": ctypes.c_double,
     "l": ctypes.c_int64,
@@ -22,6 +23,7 @@ _BRIEF = frozenset(
     (
         *("object_new", "new_alias", "new_sized", "new_view", "retain_object", "release_object"),
         *("first_element", "is_contiguous", "storage_pin", "block_release"),
+        *("door_operand", "storage_on_device"),
     )
 )
 # Like Lua's wrappers, a kernel's is straight-line code: a loop would take longer than the call.
@@ -48,6 +50,8 @@ class _Record(ctypes.Structure):
         ("signature", ctypes.c_char_p),
         ("level", ctypes.c_int),
         ("entry", ctypes.c_void_p),
+        ("written", ctypes.c_uint64),
+        ("role", ctypes.c_int),
     )
 
 
@@ -69,6 +73,19 @@ def signature(name: str) -> tuple[str, str]:
     """A kernel's parameter codes, and the code of its result or ''."""
     parameters, _, result = _record(name).signature.decode().partition(">")
     return parameters, result
+
+
+@functools.cache
+def written(name: str) -> tuple[int, ...]:
+    """The positions of the tensors and storages that a kernel may write."""
+    bits = _record(name).written
+    return tuple(position for position in range(bits.bit_length()) if bits >> position & 1)
+
+
+@functools.cache
+def computes(name: str) -> bool:
+    """Whether a kernel works on elements itself, and not only on headers or through others."""
+    return bool(_record(name).role == _COMPUTES)
 
 
 def _failure() -> KernelError:

@@ -23,7 +23,9 @@ ops.declare(
     "(x, +strides: LongStorage) -> strides_of(strides, x)",
 )
 ops.declare("storage", "The storage that `x` views, or nil.", "(x) -> header.storage")
-ops.declare("storageOffset", "Where `x` starts in its storage, from 1.", "(x) -> header.offset")
+ops.declare(
+    "storageOffset", "Where `x` starts in its storage, from 1.", "(x) -> header.storageOffset"
+)
 ops.declare("elementSize", "The bytes in one element.", "(x) -> header.element_size")
 ops.declare(
     "isContiguous", "Whether the elements lie side by side, row by row.", "(x) -> is_contiguous"

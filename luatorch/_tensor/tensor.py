@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from luatorch._autograd.variable import Differentiable
 from luatorch._native.arguments import pointer
-from luatorch._native.handles import TensorHandle
+from luatorch._native.handles import HOST, TensorHandle
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
 from luatorch._tensor.devices import CPU, Layout
@@ -71,7 +71,7 @@ class Tensor(Differentiable, TensorHandle):
     @staticmethod
     def _blank(dtype: DType, scalar: bool = False) -> "Tensor":
         """A tensor with no elements, for a kernel to resize."""
-        return _adopt(Tensor, kernels.object_new(Tensor._TAG, dtype._code), dtype, scalar)
+        return _adopt(Tensor, kernels.object_new(Tensor._TAG, dtype._code, HOST), dtype, scalar)
 
     @staticmethod
     def _allocate(shape: Shape, dtype: DType) -> "Tensor":
@@ -137,7 +137,7 @@ class Tensor(Differentiable, TensorHandle):
     @property
     def _shape(self) -> Shape:
         header = self._header
-        sizes = tuple(header.size[: header.dims])
+        sizes = tuple(header.size[: header.nDimension])
         return () if self._scalar and sizes == (1,) else sizes or (0,)
 
     @property
@@ -145,7 +145,7 @@ class Tensor(Differentiable, TensorHandle):
         if self._scalar and not self._shape:
             return ()
         header = self._header
-        return tuple(header.stride[: header.dims]) or (1,)
+        return tuple(header.stride[: header.nDimension]) or (1,)
 
     @property
     def shape(self) -> Size:
@@ -153,7 +153,7 @@ class Tensor(Differentiable, TensorHandle):
 
     @property
     def ndim(self) -> int:
-        return len(self._shape) if self._scalar else self._header.dims or 1
+        return len(self._shape) if self._scalar else self._header.nDimension or 1
 
     @property
     def itemsize(self) -> int:
@@ -185,7 +185,7 @@ class Tensor(Differentiable, TensorHandle):
         return wrap_dim(dim, count)
 
     def storage_offset(self) -> int:
-        return int(self._header.offset)
+        return int(self._header.storageOffset)
 
     def element_size(self) -> int:
         return self.dtype.itemsize

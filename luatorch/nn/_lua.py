@@ -5,9 +5,9 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Self
 
+from luatorch._lua.autograd.module import call_module, place_of
 from luatorch._lua.objects import LuaObject
 from luatorch._lua.runtime import Runtime
-from luatorch._lua.autograd.module import call_module, place_of
 from luatorch._tensor import Tensor
 from luatorch.nn._module import Module
 from luatorch.nn._parameter import Parameter

@@ -126,7 +126,8 @@ int64_t dense_count(const Tensor& tensor) {
 // Tensor::bytes for a contiguous tensor whose element count is known.
 char* dense_bytes(const Tensor& tensor, int64_t count) {
   const lt_storage* storage = tensor.storage;
-  if (!storage || tensor.storageOffset < 0 || count > storage->size - tensor.storageOffset) {
+  if (!storage || storage->device > 0 || tensor.storageOffset < 0 ||
+      count > storage->size - tensor.storageOffset) {
     return tensor.bytes();  // which raises the error
   }
   return static_cast<char*>(storage->data) + tensor.storageOffset * element_size(tensor.type);

@@ -58,16 +58,16 @@ void* lua_symbol(const char* name) {
 
 }  // namespace lt
 
-// stock(metatable, list, count, tag, type): fills the list with handles on new, empty objects.
-// Calling a C function ends a LuaJIT trace, so handles are made in batches.
+// stock(metatable, list, count, tag, type, device): fills the list with handles on new, empty
+// objects. Calling a C function ends a LuaJIT trace, so handles are made in batches.
 LT_EXPORT int lt_lua_stock(lua_State* state) {
   using namespace lt;
   const int count = static_cast<int>(lua.tonumber(state, 3));
   const auto tag = static_cast<Tag>(lua.tonumber(state, 4));
   const int type = static_cast<int>(lua.tonumber(state, 5));
-  for (int i = 1; i <= count && push_handle(state, [&] { return new_object(tag, type); }); ++i) {
-    lua.rawseti(state, 2, i);
-  }
+  const int device = static_cast<int>(lua.tonumber(state, 6));
+  const auto make = [&] { return new_object(tag, type, device); };
+  for (int i = 1; i <= count && push_handle(state, make); ++i) lua.rawseti(state, 2, i);
   return 0;
 }
 

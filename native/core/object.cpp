@@ -16,9 +16,19 @@ void with_object(void* pointer, Body body) {
   fail("not a live tensor, storage or generator");
 }
 
-void* object_new(int64_t tag, int type) {
+#define LT_TEXT(...) #__VA_ARGS__
+#define LT_EXPANDED_TEXT(...) LT_TEXT(__VA_ARGS__)
+
+// The headers' fields, as C declarations.
+const char* storage_fields() { return LT_EXPANDED_TEXT(LT_STORAGE_FIELDS(ELEMENT);); }
+LT_KERNEL(storage_fields);
+
+const char* tensor_fields() { return LT_EXPANDED_TEXT(LT_TENSOR_FIELDS(STORAGE);); }
+LT_KERNEL(tensor_fields);
+
+void* object_new(int64_t tag, int type, int device) {
   require(type >= LT_BYTE && type <= LT_DOUBLE, "unknown element type ", type);
-  return new_object(static_cast<Tag>(tag), type);
+  return new_object(static_cast<Tag>(tag), type, device);
 }
 LT_KERNEL(object_new);
 LT_KERNEL(retain_object);
@@ -48,9 +58,9 @@ LT_KERNEL(user_free);
 
 }  // namespace
 
-void* new_object(Tag tag, int type) {
-  if (tag == kTensorTag) return new Tensor(type);
-  if (tag == kStorageTag) return new Storage(type);
+void* new_object(Tag tag, int type, int device) {
+  if (tag == kTensorTag) return new Tensor(type, device);
+  if (tag == kStorageTag) return new Storage(type, device);
   return new Generator;
 }
 

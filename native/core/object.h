@@ -22,10 +22,11 @@ struct Handle {
 };
 
 template <class Object>
-void start_object(Object& object, Tag tag, int type) {
+void start_object(Object& object, Tag tag, int type, int device = LT_HOST) {
   object.self = &object;
   object.tag = tag;
   object.type = type;
+  object.device = device;
   object.refcount = 1;
   object.retains = 0;
 }
@@ -48,7 +49,7 @@ void release(Object* object) {
 }
 
 // For an object, or a handle on one, whose kind is known only from its tag.
-void* new_object(Tag tag, int type);
+void* new_object(Tag tag, int type, int device);
 void* retain_object(void* handle);
 void release_object(void* handle);
 

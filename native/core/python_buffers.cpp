@@ -1,41 +1,12 @@
-// Storages over memory that a Python object owns. The library does not link against Python: the
-// few functions it needs are looked up in the process that loaded it.
-#include <dlfcn.h>
-
+// Storages over memory that a Python object owns, on the host or on a device.
 #include <map>
 #include <mutex>
 
 #include "core/kernel.h"
+#include "core/python_api.h"
 
 namespace lt {
 namespace {
-
-template <class Signature>
-Signature* python(const char* name) {
-  void* function = dlsym(RTLD_DEFAULT, name);
-  require(function, "this Python does not export ", name);
-  return reinterpret_cast<Signature*>(function);
-}
-
-struct Python {
-  int (*is_initialized)() = python<int()>("Py_IsInitialized");
-  int (*take_lock)() = python<int()>("PyGILState_Ensure");
-  void (*give_lock)(int) = python<void(int)>("PyGILState_Release");
-  void (*retain)(void*) = python<void(void*)>("Py_IncRef");
-  void (*release)(void*) = python<void(void*)>("Py_DecRef");
-
-  void call(void (*function)(void*), void* object) const {
-    if (!is_initialized()) return;
-    const int state = take_lock();
-    function(object);
-    give_lock(state);
-  }
-};
-
-const Python& api() {
-  static const Python instance;
-  return instance;
-}
 
 // An array that is lent again takes no more memory. Counting it again would make Lua collect on
 // every call that passes a large one.
@@ -51,15 +22,25 @@ void count_loan(void* first, int64_t bytes, int change) {
 // The storage keeps `owner` alive. Resizing it moves the elements to memory of our own.
 void storage_borrow(Storage& storage, void* first, int64_t count, void* owner) {
   const int64_t bytes = checked_product(count, element_size(storage.type));
-  api().call(api().retain, owner);
+  python::retain(owner);
   const auto let_go = [](Block& block) {
     count_loan(block.data, block.bytes, -1);
-    api().call(api().release, block.owner);
+    python::release(block.owner);
   };
   count_loan(first, bytes, +1);
   storage.point_to(Block::adopt(first, bytes, let_go, owner), first, count, true);
 }
 LT_KERNEL(storage_borrow);
+
+// The storage's elements become the first `count` of `owner`, a back end's array of `bytes` bytes.
+void storage_on_device(Storage& storage, int device, int64_t count, int64_t bytes, void* owner) {
+  require(device > 0 && device < LT_CURRENT_DEVICE, "there is no device ", device);
+  python::retain(owner);
+  const auto let_go = [](Block& block) { python::release(block.owner); };
+  storage.point_to(Block::adopt(nullptr, bytes, let_go, owner), nullptr, count, true);
+  storage.device = device;
+}
+LT_HEADER_KERNEL(storage_on_device);
 
 }  // namespace
 }  // namespace lt

@@ -6,12 +6,6 @@
 
 namespace lt {
 
-Tensor::Tensor(int type) : lt_tensor{} {
-  start_object(*this, kTensorTag, type);
-  size = inline_;
-  stride = inline_ + kInlineDims;
-}
-
 Tensor::~Tensor() {
   if (storage) release(get_storage());
   if (size != inline_) delete[] size;
@@ -37,6 +31,7 @@ void Tensor::assign_shape(const int64_t* sizes, const int64_t* strides, int coun
 }
 
 void Tensor::assign_storage(lt_storage* target) {
+  if (target && (target->device > 0 || device > 0)) device = target->device;
   if (target == storage) return;
   Storage* previous = get_storage();
   storage = target ? retain(target) : nullptr;
@@ -72,7 +67,9 @@ void Tensor::set(Storage* target, int64_t offset, const Shape& sizes, const Shap
   // The storage comes first: if it cannot grow, the tensor is left as it was.
   std::unique_ptr<Storage, void (*)(Storage*)> fresh(nullptr, release<Storage>);
   if (!empty) {
-    if (!target) fresh.reset(target = new Storage(type));
+    if (!target)
+      fresh.reset(target =
+                      new Storage(type, storage && storage->device > 0 ? storage->device : device));
     if (last >= target->size) target->resize(checked_sum(last, 1));
   }
   assign_shape(sizes.begin(), steps.begin(), sizes.dim());
@@ -211,14 +208,16 @@ Tensor Tensor::view(const Shape& sizes) const {
 Tensor Tensor::contiguous() const { return is_contiguous() ? *this : clone(); }
 
 Tensor Tensor::clone() const {
-  Tensor result(type, shape());
+  Tensor result = blank();
+  result.resize(shape());
   copy(result, *this);
   return result;
 }
 
 Tensor Tensor::to(int target_type) const {
   if (target_type == type) return *this;
-  Tensor result(target_type, shape());
+  Tensor result(target_type, blank().device);
+  result.resize(shape());
   copy(result, *this);
   return result;
 }
@@ -230,6 +229,16 @@ void wrong_count(const Tensor& a, const Tensor& b) {
 }
 
 namespace {
+
+const Block* device_block(const Tensor& tensor) {
+  return tensor.storage && tensor.storage->device > 0 ? tensor.get_storage()->block() : nullptr;
+}
+
+// An address on the host; on a device, a position in the block.
+intptr_t first_byte(const Tensor& tensor) {
+  if (!device_block(tensor)) return reinterpret_cast<intptr_t>(tensor.bytes());
+  return (tensor.get_storage()->skipped() + tensor.storageOffset) * element_size(tensor.type);
+}
 
 // The largest step between elements, in bytes, and the bytes that each such step covers.
 std::pair<int64_t, int64_t> outer_period(const Tensor& tensor) {
@@ -246,8 +255,8 @@ std::pair<int64_t, int64_t> outer_period(const Tensor& tensor) {
 }  // namespace
 
 bool may_overlap(const Tensor& a, const Tensor& b) {
-  const auto first_a = reinterpret_cast<intptr_t>(a.bytes());
-  const auto first_b = reinterpret_cast<intptr_t>(b.bytes());
+  if (device_block(a) != device_block(b)) return false;
+  const intptr_t first_a = first_byte(a), first_b = first_byte(b);
   if (first_a + a.span() * element_size(a.type) <= first_b) return false;
   if (first_b + b.span() * element_size(b.type) <= first_a) return false;
   // Column ranges of one matrix interleave without touching.
@@ -274,13 +283,13 @@ bool may_self_overlap(const Tensor& tensor) {
 }
 
 void copy(const Tensor& to, const Tensor& from) {
-  static const auto kernel = tuned<void(const Tensor&, const Tensor&)>("copy");
-  kernel(to, from);
+  static const auto kernel = tuned<void(Tensor&, const Tensor&)>("copy");
+  kernel(const_cast<Tensor&>(to), from);
 }
 
 void fill(const Tensor& tensor, double value) {
-  static const auto kernel = tuned<void(const Tensor&, double)>("fill");
-  kernel(tensor, value);
+  static const auto kernel = tuned<void(Tensor&, double)>("fill");
+  kernel(const_cast<Tensor&>(tensor), value);
 }
 
 DenseResult::DenseResult(const Tensor& result, std::initializer_list<const Tensor*> inputs,

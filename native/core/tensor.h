@@ -1,5 +1,6 @@
 // A strided view of a storage. Copying a Tensor makes another view; constness guards the header,
-// not the elements. Dimensions and indices count from 0 here, and from 1 in messages.
+// not the elements, except in a kernel's signature. Dimensions and indices count from 0 here, and
+// from 1 in messages.
 //
 // A tensor with no dimensions is empty, as in Torch7. Python may also pass sizes of 0.
 #pragma once
@@ -11,9 +12,17 @@ namespace lt {
 
 class Tensor : public lt_tensor {
  public:
-  explicit Tensor(int type);
+  explicit Tensor(int type) : Tensor(type, int{LT_HOST}) {}
   Tensor(int type, const Shape& sizes) : Tensor(type) { resize(sizes); }
-  Tensor(const Tensor& other) : Tensor(other.type) { set(other); }
+  Tensor(const Tensor& other) : Tensor(other.type, int{other.device}) { set(other); }
+  // An empty tensor whose elements will be on that device. The template keeps `Tensor(type, {n})` a
+  // list of sizes.
+  template <class Device, std::enable_if_t<std::is_integral_v<Device>, int> = 0>
+  Tensor(int type, Device device) : lt_tensor{} {
+    start_object(*this, kTensorTag, type, device);
+    size = inline_;
+    stride = inline_ + kInlineDims;
+  }
   Tensor& operator=(const Tensor& other) {
     set(other);
     return *this;
@@ -62,14 +71,20 @@ class Tensor : public lt_tensor {
     return nDimension ? last + 1 : 0;
   }
 
-  // The first element, or null if there is none. The storage may have shrunk since the view was
-  // made, so every access starts here, where the bounds are checked.
-  char* bytes() const {
+  // The storage may have shrunk since the view was made. Returns whether there are elements.
+  bool require_within_storage() const {
     const int64_t needed = span();
-    if (needed == 0) return nullptr;
+    if (needed == 0) return false;
     require(storage && storageOffset >= 0 && needed <= storage->size - storageOffset,
             "a tensor of size ", *this, " reaches beyond its storage");
-    return static_cast<char*>(storage->data) + storageOffset * element_size(type);
+    return true;
+  }
+
+  // The first element, or null if there is none. Every access starts here, where the bounds and the
+  // device are checked.
+  char* bytes() const {
+    if (!require_within_storage()) return nullptr;
+    return static_cast<char*>(get_storage()->elements()) + storageOffset * element_size(type);
   }
 
   template <class T>
@@ -112,6 +127,9 @@ class Tensor : public lt_tensor {
   void narrow_here(int64_t d, int64_t first, int64_t count);
   void select_here(int64_t d, int64_t index);
 
+  // A tensor with no elements yet, on the same device.
+  Tensor blank() const { return Tensor(type, storage ? storage->device : device); }
+
   Tensor contiguous() const;  // a copy, unless it is contiguous already
   Tensor clone() const;
   Tensor to(int target_type) const;  // a copy, unless it has that type already
@@ -138,7 +156,7 @@ bool may_overlap(const Tensor& a, const Tensor& b);
 // Whether two indices of one tensor might name the same element, as after `expand`.
 bool may_self_overlap(const Tensor& tensor);
 
-// The tuned kernels of ops/copy.simd.cpp, for use inside the library.
+// The kernels of ops/copy.simd.cpp, for use inside the library, on any device.
 void copy(const Tensor& to, const Tensor& from);
 void fill(const Tensor& tensor, double value);
 

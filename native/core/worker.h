@@ -27,8 +27,8 @@ inline bool stop_due() {
   return worker && worker->must_stop.load(std::memory_order_relaxed);
 }
 
-// Makes the state call lua/luatorch/bridge/interrupt.lua before its next instruction. Safe in a signal
-// handler on the state's own thread.
+// Makes the state call lua/luatorch/bridge/interrupt.lua before its next instruction. Safe in a
+// signal handler on the state's own thread.
 void hook_next_instruction(lua_State* state);
 
 }  // namespace lt

@@ -45,7 +45,7 @@ class MemoryDevice : public Device {
   }
 
  private:
-  uint8_t* bytes() const { return static_cast<uint8_t*>(storage_->data); }
+  uint8_t* bytes() const { return static_cast<uint8_t*>(storage_->elements()); }
 
   Storage* storage_;
   const int64_t terminator_;

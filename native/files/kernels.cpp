@@ -68,16 +68,16 @@ void file_write_elements(void* file, int type, void* data, int64_t count) {
 LT_KERNEL(file_write_elements);
 
 int64_t file_read_storage(void* file, Storage& storage) {
-  return stream(file).read(storage.type, storage.data, storage.size);
+  return stream(file).read(storage.type, storage.elements(), storage.size);
 }
 LT_KERNEL(file_read_storage);
 
-int64_t file_write_storage(void* file, Storage& storage) {
+int64_t file_write_storage(void* file, const Storage& storage) {
   // A file in memory may be given its own storage, which moves as it grows.
   if (storage.block()) storage.block()->retain();
   const std::unique_ptr<Block, void (*)(Block*)> pin(storage.block(),
                                                      [](Block* block) { block->release(); });
-  return stream(file).write(storage.type, storage.data, storage.size);
+  return stream(file).write(storage.type, storage.elements(), storage.size);
 }
 LT_KERNEL(file_write_storage);
 
@@ -160,7 +160,7 @@ void set_stored_view(Tensor& out, Storage* storage, int64_t offset, const Shape&
           " and offset ", offset + 1, " reaches beyond its storage of ", available, " elements");
   out.set(storage, offset, sizes, strides);
 }
-LT_KERNEL(set_stored_view);
+LT_HEADER_KERNEL(set_stored_view);
 
 }  // namespace
 }  // namespace lt

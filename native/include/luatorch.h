@@ -17,27 +17,43 @@ typedef enum lt_type {
   LT_DOUBLE
 } lt_type;
 
-/* How every reference-counted object starts. Only `type`, an lt_type, is for outside use. */
+/* Where an object's elements are. A positive number is a GPU's, and then `data` is NULL. */
+enum {
+  LT_HOST = 0,
+  LT_HOST_AS_CUDA = -1,      /* the Cuda types of `--cuda=cpu` */
+  LT_CURRENT_DEVICE = 0x7fff /* a GPU, which is chosen when the first elements come */
+};
+
+/* How every reference-counted object starts. Only `type`, an lt_type, and `device` are for outside
+ * use. */
 #define LT_OBJECT_HEAD \
   void* self;          \
   uint32_t tag;        \
-  int32_t type;        \
+  int16_t type;        \
+  int16_t device;      \
   int32_t refcount;    \
   int32_t retains
 
+/* Lua's FFI and Python's ctypes get their declarations from these two lists as well. */
+#define LT_STORAGE_FIELDS(Element) \
+  LT_OBJECT_HEAD;                  \
+  Element* data;                   \
+  int64_t size /* in elements */
+
+#define LT_TENSOR_FIELDS(Storage)                                     \
+  LT_OBJECT_HEAD;                                                     \
+  int64_t* size;                                                      \
+  int64_t* stride;       /* in elements; never negative */            \
+  Storage* storage;      /* NULL until the tensor has had elements */ \
+  int64_t storageOffset; /* in elements, from 0 */                    \
+  int32_t nDimension     /* 0 for an empty tensor */
+
 typedef struct lt_storage {
-  LT_OBJECT_HEAD;
-  void* data;
-  int64_t size; /* in elements */
+  LT_STORAGE_FIELDS(void);
 } lt_storage;
 
 typedef struct lt_tensor {
-  LT_OBJECT_HEAD;
-  int64_t* size;
-  int64_t* stride;       /* in elements; never negative */
-  lt_storage* storage;   /* NULL until the tensor has had elements */
-  int64_t storageOffset; /* in elements, from 0 */
-  int32_t nDimension;    /* 0 for an empty tensor */
+  LT_TENSOR_FIELDS(lt_storage);
 } lt_tensor;
 
 /* The address of the first element, as a `ctype*`. The tensor must not be empty. */

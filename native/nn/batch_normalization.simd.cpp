@@ -89,9 +89,9 @@ struct Statistics {
 };
 
 void BatchNormalization_updateOutput(const Tensor& input, Tensor& output, const Tensor* weight,
-                                     const Tensor* bias, const Tensor* running_mean,
-                                     const Tensor* running_var, Tensor* save_mean, Tensor* save_std,
-                                     bool train, double momentum, double eps) {
+                                     const Tensor* bias, Tensor* running_mean, Tensor* running_var,
+                                     Tensor* save_mean, Tensor* save_std, bool train,
+                                     double momentum, double eps) {
   with_float(input.type, [&](auto zero) {
     using T = decltype(zero);
     const Around shape = channels_of(input);
@@ -128,10 +128,10 @@ LT_THNN(BatchNormalization_updateOutput);
 
 // Any of the three gradients may be null. Those of the parameters are added to, times `scale`.
 void BatchNormalization_backward(const Tensor& input, const Tensor& grad_output, Tensor* grad_input,
-                                 const Tensor* grad_weight, const Tensor* grad_bias,
-                                 const Tensor* weight, const Tensor* running_mean,
-                                 const Tensor* running_var, const Tensor* save_mean,
-                                 const Tensor* save_std, bool train, double scale, double eps) {
+                                 Tensor* grad_weight, Tensor* grad_bias, const Tensor* weight,
+                                 const Tensor* running_mean, const Tensor* running_var,
+                                 const Tensor* save_mean, const Tensor* save_std, bool train,
+                                 double scale, double eps) {
   with_float(input.type, [&](auto zero) {
     using T = decltype(zero);
     require_paired(input, "input", grad_output, "gradOutput");

@@ -53,7 +53,7 @@ T normalized(T value, T* row, bool train) {
 // A key plus `offset` is a row, counted from 0.
 void IndexLinear_updateOutput(const Tensor& keys, int64_t offset, const Tensor& values,
                               const Tensor& sizes, const Tensor* /*starts*/, Tensor& output,
-                              const Tensor& weight, const Tensor& bias, Tensor& normalized_values,
+                              Tensor& weight, const Tensor& bias, Tensor& normalized_values,
                               bool train) {
   require_separate(output, &weight, "the weight");
   const Layout layout(weight, bias);
@@ -84,9 +84,8 @@ LT_THNN(IndexLinear_updateOutput);
 void IndexLinear_accGradParameters(const Tensor& keys, int64_t /*offset*/, const Tensor& values,
                                    const Tensor& sizes, const Tensor* /*starts*/,
                                    const Tensor& grad_output, Tensor& grad_weight,
-                                   const Tensor& grad_bias, const Tensor& weight,
-                                   const Tensor& bias, const Tensor* /*buffer*/, double /*decay*/,
-                                   double scale) {
+                                   Tensor& grad_bias, const Tensor& weight, const Tensor& bias,
+                                   const Tensor* /*buffer*/, double /*decay*/, double scale) {
   const Layout layout(weight, bias);
   const Indices counts = sample_sizes(sizes, keys, values);
   require(grad_output.numel() == counts.size() * layout.outputs, "gradOutput should be ",
@@ -112,7 +111,7 @@ LT_THNN(IndexLinear_accGradParameters);
 
 // Applies the rows of `grad_weight` in order. Each decays its key's weights, whatever the rate.
 void IndexLinear_updateParameters(const Tensor& grad_weight, const Tensor& grad_bias,
-                                  const Tensor& weight, const Tensor& bias, const Tensor& keys,
+                                  Tensor& weight, Tensor& bias, const Tensor& keys,
                                   const Tensor* /*starts*/, int64_t offset, double decay,
                                   double rate) {
   const Layout layout(weight, bias);

@@ -147,7 +147,7 @@ void accumulate_bias(const Sizes& n, const Tensor& gradOutput, const Tensor& gra
 
 void Linear_accGradParameters(const Tensor& input, const Tensor& gradOutput,
                               const Tensor* /*gradInput*/, const Tensor* /*weight*/,
-                              const Tensor* bias, const Tensor& gradWeight, const Tensor* gradBias,
+                              const Tensor* bias, Tensor& gradWeight, Tensor* gradBias,
                               const Tensor* /*addBuffer*/, double scale) {
   const Sizes n(input, gradWeight);
   n.check_gradient(gradOutput);

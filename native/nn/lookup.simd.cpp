@@ -35,7 +35,7 @@ LT_KERNEL(embedding);
 
 // Adds `scale` times each row of `grad_out` to the row of `grad_weight` that its index names,
 // unless that index is `padding`. With `by_frequency`, the rows for one index are averaged.
-void embedding_backward(const Tensor& grad_weight, const Tensor& grad_out, const Tensor& indices,
+void embedding_backward(Tensor& grad_weight, const Tensor& grad_out, const Tensor& indices,
                         int64_t padding, bool by_frequency, double scale, int64_t base) {
   require_matrix(grad_weight);
   const Indices rows(indices, grad_weight.size[0], base, "index");
@@ -67,7 +67,7 @@ void embedding_backward(const Tensor& grad_weight, const Tensor& grad_out, const
 LT_KERNEL(embedding_backward);
 
 // Shrinks each row that is named, and whose `power`-norm exceeds `limit`, to that norm.
-void embedding_renorm(const Tensor& weight, const Tensor& indices, double limit, double power,
+void embedding_renorm(Tensor& weight, const Tensor& indices, double limit, double power,
                       int64_t base) {
   require_matrix(weight);
   require(power > 0, "non-positive-norm not supported: the norm type is ", power);
@@ -102,14 +102,14 @@ void LookupTable_updateOutput(const Tensor& input, Tensor& output, const Tensor&
 LT_THNN(LookupTable_updateOutput);
 
 void LookupTable_accGradParameters(const Tensor& input, const Tensor& grad_output,
-                                   const Tensor& grad_weight, Tensor* /*counts*/,
-                                   Tensor* /*sorted*/, Tensor* /*order*/, bool by_frequency,
-                                   int64_t padding, double scale) {
+                                   Tensor& grad_weight, Tensor* /*counts*/, Tensor* /*sorted*/,
+                                   Tensor* /*order*/, bool by_frequency, int64_t padding,
+                                   double scale) {
   embedding_backward(grad_weight, grad_output, input, padding, by_frequency, scale, 1);
 }
 LT_THNN(LookupTable_accGradParameters);
 
-void LookupTable_renorm(const Tensor& input, const Tensor& weight, double limit, double power) {
+void LookupTable_renorm(const Tensor& input, Tensor& weight, double limit, double power) {
   embedding_renorm(weight, input, limit, power, 1);
 }
 LT_THNN(LookupTable_renorm);

@@ -53,7 +53,7 @@ LT_KERNEL_NAMED("THNN.PReLU_updateGradInput", rectify);
 
 void PReLU_accGradParameters(const Tensor& input, const Tensor& grad_output,
                              const Tensor* /*grad_input*/, const Tensor* /*weight*/,
-                             const Tensor& grad_weight, const Tensor* /*buffer*/,
+                             Tensor& grad_weight, const Tensor* /*buffer*/,
                              const Tensor* /*second_buffer*/, int64_t planes, double scale) {
   with_float(input.type, [&](auto zero) {
     using T = decltype(zero);

@@ -7,8 +7,9 @@
 namespace lt {
 
 void gemm(const Tensor& out, double beta, double alpha, const Tensor& a, const Tensor& b) {
-  static const auto kernel = tuned<decltype(gemm)>("gemm");
-  kernel(out, beta, alpha, a, b);
+  static const auto kernel =
+      tuned<void(Tensor&, double, double, const Tensor&, const Tensor&)>("gemm");
+  kernel(const_cast<Tensor&>(out), beta, alpha, a, b);
 }
 
 namespace {

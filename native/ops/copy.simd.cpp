@@ -13,7 +13,7 @@ void move_words(const Body& body, const Tensor* const (&operands)[N]) {
   Walk{operands, N, Walk::kWriteAnyOrder, run, &body}.all(kGrain);
 }
 
-void fill(const Tensor& x, double value) {
+void fill(Tensor& x, double value) {
   uint64_t bits = 0;
   with_any(x.type, [&](auto zero) {
     const auto element = convert<decltype(zero)>(value);
@@ -83,7 +83,7 @@ bool copy_transposed(const Tensor& to, const Tensor& from) {
   return true;
 }
 
-void copy(const Tensor& to, const Tensor& from) {
+void copy(Tensor& to, const Tensor& from) {
   require_same_count(to, from);
   if (to.type != from.type) {
     return with_any(to.type, [&](auto a) {

@@ -4,6 +4,7 @@
 
 #include "core/openblas.h"
 #include "core/tile.h"
+#include "ops/blas.h"
 
 namespace lt::ops {
 namespace {
@@ -222,7 +223,7 @@ void multiply_integers(const Product<T>& p) {
 bool rows_contiguous(const Tensor& m) { return m.size[1] == 1 || m.stride[1] == 1; }
 bool columns_contiguous(const Tensor& m) { return m.size[0] == 1 || m.stride[0] == 1; }
 
-void gemm(const Tensor& out, double beta, double alpha, const Tensor& a, const Tensor& b) {
+void gemm(Tensor& out, double beta, double alpha, const Tensor& a, const Tensor& b) {
   require(a.dim() == 2 && b.dim() == 2 && a.size[1] == b.size[0], "size mismatch, m1: ", a,
           ", m2: ", b);
   require(out.dim() == 2 && out.size[0] == a.size[0] && out.size[1] == b.size[1],
@@ -236,12 +237,12 @@ void gemm(const Tensor& out, double beta, double alpha, const Tensor& a, const T
   }
   // A column of results, or column-major ones, is better computed as its transpose.
   if (out.size[0] > 1 && out.stride[0] == 1 && (out.size[1] == 1 || out.stride[1] != 1)) {
-    return ops::gemm(out.transpose(0, 1), beta, alpha, b.transpose(0, 1), a.transpose(0, 1));
+    return lt::gemm(out.transpose(0, 1), beta, alpha, b.transpose(0, 1), a.transpose(0, 1));
   }
   if (!rows_contiguous(out) || may_self_overlap(out) || may_overlap(out, a) ||
       may_overlap(out, b)) {
     const Tensor separate = beta == 0 ? Tensor(out.type, out.shape()) : out.clone();
-    ops::gemm(separate, beta, alpha, a, b);
+    lt::gemm(separate, beta, alpha, a, b);
     return copy(out, separate);
   }
   if (!rows_contiguous(a) && !columns_contiguous(a))

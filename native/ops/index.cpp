@@ -158,7 +158,7 @@ LT_KERNEL(index_select);
 
 // The slices of `source` need the element count of those of `x`, but not their shape.
 template <class Action>
-void write_slices(const Tensor& x, int64_t d, const Tensor& index, const Tensor& source, int base) {
+void write_slices(Tensor& x, int64_t d, const Tensor& index, const Tensor& source, int base) {
   const Tensor positions = slice_positions(index, base, x, d);
   const int64_t count = positions.numel();
   source.require_dim(d);
@@ -174,7 +174,7 @@ void write_slices(const Tensor& x, int64_t d, const Tensor& index, const Tensor&
 LT_KERNEL_NAMED("index_copy", write_slices<Write>);
 LT_KERNEL_NAMED("index_add", write_slices<Add>);
 
-void index_fill(const Tensor& x, int64_t d, const Tensor& index, double value, int base) {
+void index_fill(Tensor& x, int64_t d, const Tensor& index, double value, int base) {
   const Tensor positions = slice_positions(index, base, x, d);
   const Shape sizes = x.shape().with(d, positions.numel());
   pair_slices<Write>(x, d, positions, constant(x.type, sizes, value));
@@ -192,8 +192,7 @@ LT_KERNEL(gather);
 
 // `source` may be longer than `index` along `d`.
 template <class Action>
-void write_elements(const Tensor& x, int64_t d, const Tensor& index, const Tensor& source,
-                    int base) {
+void write_elements(Tensor& x, int64_t d, const Tensor& index, const Tensor& source, int base) {
   const Tensor positions = element_positions(index, base, x, d);
   require(source.dim() == x.dim() && source.size[d] >= index.size[d] &&
               source.shape().with(d, index.size[d]) == index.shape(),
@@ -203,7 +202,7 @@ void write_elements(const Tensor& x, int64_t d, const Tensor& index, const Tenso
 LT_KERNEL_NAMED("scatter", write_elements<Write>);
 LT_KERNEL_NAMED("scatter_add", write_elements<Add>);
 
-void scatter_fill(const Tensor& x, int64_t d, const Tensor& index, double value, int base) {
+void scatter_fill(Tensor& x, int64_t d, const Tensor& index, double value, int base) {
   const Tensor positions = element_positions(index, base, x, d);
   pair_elements<Write>(x, d, positions, constant(x.type, positions.shape(), value));
 }

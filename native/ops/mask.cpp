@@ -44,7 +44,7 @@ void masked_select(Tensor& out, const Tensor& source, const Tensor& flags) {
 }
 LT_KERNEL(masked_select);
 
-void masked_fill(const Tensor& x, const Tensor& flags, double value) {
+void masked_fill(Tensor& x, const Tensor& flags, double value) {
   const Mask mask(flags, x);
   with_numeric(x.type, [&](auto zero) {
     using T = decltype(zero);
@@ -55,7 +55,7 @@ void masked_fill(const Tensor& x, const Tensor& flags, double value) {
 }
 LT_KERNEL(masked_fill);
 
-void masked_copy(const Tensor& x, const Tensor& flags, const Tensor& source) {
+void masked_copy(Tensor& x, const Tensor& flags, const Tensor& source) {
   const Mask mask(flags, x);
   require(source.numel() >= mask.ones,
           "Number of elements of src < number of ones in mask: ", source.numel(), " < ", mask.ones);

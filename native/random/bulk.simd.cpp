@@ -27,7 +27,7 @@ LT_INLINE double unit_interval(uint32_t word) {
   return static_cast<int32_t>(word ^ 0x80000000u) * 0x1p-32 + 0.5;
 }
 
-void uniform(const Tensor& out, Generator& g, double low, double high) {
+void uniform(Tensor& out, Generator& g, double low, double high) {
   with_float(out.type, [&](auto zero) {
     using T = decltype(zero);
     const double from = T(low), range = double{T(high)} - from;
@@ -37,7 +37,7 @@ void uniform(const Tensor& out, Generator& g, double low, double high) {
 }
 LT_KERNEL(uniform);
 
-void bernoulli(const Tensor& out, Generator& g, double p) {
+void bernoulli(Tensor& out, Generator& g, double p) {
   require_probability(p);
   const auto limit = static_cast<uint32_t>(std::min(p * 0x1p32, 0x1p32 - 1));
   with_numeric(out.type, [&](auto zero) {
@@ -125,7 +125,7 @@ void draw_normals(Generator& g, T* to, int64_t count, double mean, double deviat
   if (done < count) to[done] = normal(g, mean, deviation);
 }
 
-void normal_fill(const Tensor& out, Generator& g, double mean, double deviation) {
+void normal_fill(Tensor& out, Generator& g, double mean, double deviation) {
   require_deviation(deviation);
   with_float(out.type, [&](auto zero) {
     using T = decltype(zero);

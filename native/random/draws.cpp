@@ -54,7 +54,7 @@ double geometric_number(Generator& g, double p) {
 LT_KERNEL(geometric_number);
 
 template <auto Draw, class... Parameters>
-void fill_by(const Tensor& out, Generator& g, Parameters... parameters) {
+void fill_by(Tensor& out, Generator& g, Parameters... parameters) {
   fill_with(out, [&] { return Draw(g, parameters...); });
 }
 LT_KERNEL_NAMED("log_normal", fill_by<log_normal_number, double, double>);
@@ -72,14 +72,14 @@ LT_KERNEL(integer_number);
 LT_KERNEL_NAMED("integers", fill_by<integer_number, int64_t, int64_t>);
 
 // Non-negative integers, up to the largest that the type holds exactly.
-void any_integers(const Tensor& out, Generator& g) {
+void any_integers(Tensor& out, Generator& g) {
   constexpr int64_t kWord = 0xffffffff;
   constexpr int64_t largest[] = {0xff, 0x7f, 0x7fff, 0x7fffffff, kWord, 0, 1 << 24, kWord};
   fill_by<integer_number, int64_t, int64_t>(out, g, 0, largest[out.type]);
 }
 LT_KERNEL(any_integers);
 
-void bernoulli_each(const Tensor& out, Generator& g, const Tensor& probabilities) {
+void bernoulli_each(Tensor& out, Generator& g, const Tensor& probabilities) {
   require_same_count(out, probabilities);
   const Tensor chances = probabilities.to(LT_DOUBLE).clone();
   const double* next = chances.data<double>();

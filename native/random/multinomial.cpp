@@ -113,7 +113,7 @@ void alias_setup(const Tensor& weights, Tensor& aliases, Tensor& chances) {
 }
 LT_KERNEL(alias_setup);
 
-void alias_draw(const Tensor& out, Generator& g, const Tensor& aliases, const Tensor& chances) {
+void alias_draw(Tensor& out, Generator& g, const Tensor& aliases, const Tensor& chances) {
   require(aliases.dim() == 1 && aliases.numel() > 0 && aliases.has_shape_of(chances),
           "expected the state from multinomialAliasSetup, got sizes ", aliases, " and ", chances);
   const DenseResult result(out, {&aliases, &chances});

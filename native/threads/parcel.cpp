@@ -32,7 +32,7 @@ Enclosures& enclosures_of(const Storage& parcel) {
 void parcel_make(Storage& storage) {
   const int64_t bytes = checked_product(storage.size, element_size(storage.type));
   auto* enclosures = new (::operator new(sizeof(Enclosures) + bytes)) Enclosures;
-  if (bytes > 0) std::memcpy(static_cast<void*>(enclosures + 1), storage.data, bytes);
+  if (bytes > 0) std::memcpy(static_cast<void*>(enclosures + 1), storage.elements(), bytes);
   const auto discard = [](Block& block) {
     enclosures_of(block).~Enclosures();
     ::operator delete(block.data - sizeof(Enclosures));

@@ -22,7 +22,10 @@ debug.setmetatable(true, {
         return (handler(value, value))
       end
     elseif kind ~= 'string' and not metamethod(value, '__len') then
-      error('attempt to get length of ' .. require('luatorch.compat52.operand').describe(value, 2), 2)
+      error(
+        'attempt to get length of ' .. require('luatorch.compat52.operand').describe(value, 2),
+        2
+      )
     end
     return raw_length(value)
   end,

@@ -1,5 +1,5 @@
 -- The userdata that stand for native tensors, storages and generators, and the FFI view of their
--- headers. The layouts mirror native/include/luatorch.h.
+-- headers.
 local ffi = require('ffi')
 local native = require('luatorch.ffi.native')
 local raise = require('luatorch.errors').raise
@@ -28,15 +28,13 @@ handles.ELEMENTS = {
   { name = 'Double', c_type = 'double' },
 }
 
-local HEAD = 'void *self; uint32_t tag; int32_t type, refcount, retains;'
+local HEADERS = ('typedef struct NAMEStorage { %s } NAMEStorage; typedef struct NAMETensor { %s } NAMETensor;'):format(
+  native.bind('storage_fields')(),
+  native.bind('tensor_fields')()
+)
 
 local function declare_headers(name, c_type)
-  ffi.cdef((([[
-    typedef struct NAMEStorage { HEAD REAL *data; int64_t size; } NAMEStorage;
-    typedef struct NAMETensor {
-      HEAD int64_t *size, *stride; NAMEStorage *storage; int64_t storageOffset; int32_t nDimension;
-    } NAMETensor;
-  ]]):gsub('NAME', name):gsub('HEAD', HEAD):gsub('REAL', c_type)))
+  ffi.cdef((HEADERS:gsub('STORAGE', 'NAMEStorage'):gsub('NAME', name):gsub('ELEMENT', c_type)))
 end
 
 ffi.cdef('typedef struct { unsigned short x; } THHalf; typedef struct THGenerator THGenerator;')
@@ -77,7 +75,7 @@ local function maker(metatable, tag, code)
   local function refill()
     memory_in_use() -- like any kernel, this collects if the headers have piled up
     local fresh = new_table(batch, 0)
-    stock(metatable, fresh, batch, tag, code)
+    stock(metatable, fresh, batch, tag, code, 0)
     if not fresh[batch] then
       raise('not enough memory')
     end

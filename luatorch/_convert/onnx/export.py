@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from luatorch._files.atomic import replacing
 from luatorch._convert.onnx import arithmetic, shapes, spatial
 from luatorch._convert.onnx.containers import CONTAINERS
 from luatorch._convert.onnx.graph import Graph, Unsupported, Value, flattened, mapped
 from luatorch._convert.onnx.layer import Layer
 from luatorch._convert.source import ConversionError, Source, text_of
+from luatorch._files.atomic import replacing
 from luatorch._lua.errors import LuaError
 from luatorch._lua.objects import LuaObject
 

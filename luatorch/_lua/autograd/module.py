@@ -1,4 +1,4 @@
-"""A Lua nn module or criterion as a node of the graph; lua/luatorch/bridge/nodes.lua is the other half."""
+"""A Lua module or criterion as a graph node; lua/luatorch/bridge/nodes.lua is the other half."""
 
 import weakref
 from collections.abc import Iterator, Sequence

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from luatorch._autograd.graph import tracks
+from luatorch._lua.autograd import ops
 from luatorch._lua.errors import PlainError
 from luatorch._lua.objects import LuaObject
-from luatorch._lua.autograd import ops
 from luatorch._native.handles import StorageHandle, TensorHandle
 from luatorch._ops import TABLES
 from luatorch._ops.declare import Op

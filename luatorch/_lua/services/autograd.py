@@ -6,10 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from luatorch._autograd import engine, mode
-from luatorch._lua.bridge import Bridge
-from luatorch._lua.classes import register_class
-from luatorch._lua.errors import PlainError
-from luatorch._lua.objects import LuaObject
 from luatorch._lua.autograd import ops
 from luatorch._lua.autograd.module import call_criterion, call_module
 from luatorch._lua.autograd.variable import (
@@ -20,6 +16,10 @@ from luatorch._lua.autograd.variable import (
     tensor_of,
     variable_of,
 )
+from luatorch._lua.bridge import Bridge
+from luatorch._lua.classes import register_class
+from luatorch._lua.errors import PlainError
+from luatorch._lua.objects import LuaObject
 from luatorch._tensor import Tensor
 from luatorch.autograd._function import Function, once_differentiable
 from luatorch.autograd._gradcheck import gradcheck

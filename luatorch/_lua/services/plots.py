@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from luatorch._lua.errors import PlainError
-from luatorch._lua.transfer import as_bytes
 from luatorch._lua.services.plotting import commands
 from luatorch._lua.services.plotting.figure import Figure
 from luatorch._lua.services.plotting.plot import Series
+from luatorch._lua.transfer import as_bytes
 
 
 def _text(value: str | bytes) -> str:

@@ -111,12 +111,11 @@ void add_bias_gradient(const Tensor& grad_bias, const Tensor& grad_output, doubl
   add(target, target, scale, total);
 }
 
-}  // namespace
-
-void convolve(Tensor& output, const Tensor& input, const Tensor& weight, const Tensor* bias,
-              const Window& window) {
+void convolution(Tensor& output, const Tensor& input, const Tensor& weight, const Tensor* bias,
+                 const Shape& stride, const Shape& padding, const Shape& dilation, int64_t groups) {
   Shape sizes;
-  ConvolutionJob job = describe(ConvolutionJob::kForward, input.shape(), weight, window, sizes);
+  ConvolutionJob job = describe(ConvolutionJob::kForward, input.shape(), weight,
+                                {stride, padding, dilation, groups}, sizes);
   if (bias) require_per_filter(*bias, weight);
   input.require_type(weight.type);
   const Tensor in = input.contiguous(), filters = weight.contiguous();
@@ -126,12 +125,15 @@ void convolve(Tensor& output, const Tensor& input, const Tensor& weight, const T
   run(job, in, result, filters, bias ? &offsets : nullptr);
   result.finish();
 }
+LT_KERNEL(convolution);
 
-void convolve_input_gradient(Tensor& grad_input, const Shape& input_sizes,
-                             const Tensor& grad_output, const Tensor& weight,
-                             const Window& window) {
+void convolution_input_gradient(Tensor& grad_input, const Shape& input_sizes,
+                                const Tensor& grad_output, const Tensor& weight,
+                                const Shape& stride, const Shape& padding, const Shape& dilation,
+                                int64_t groups) {
   Shape sizes;
-  ConvolutionJob job = describe(ConvolutionJob::kInputGradient, input_sizes, weight, window, sizes);
+  ConvolutionJob job = describe(ConvolutionJob::kInputGradient, input_sizes, weight,
+                                {stride, padding, dilation, groups}, sizes);
   require_gradient_shape(grad_output, sizes);
   const Tensor gradient = grad_output.contiguous(), filters = weight.contiguous();
   grad_input.resize(input_sizes);
@@ -139,13 +141,14 @@ void convolve_input_gradient(Tensor& grad_input, const Shape& input_sizes,
   run(job, result, gradient, filters);
   result.finish();
 }
+LT_KERNEL(convolution_input_gradient);
 
-void convolve_weight_gradient(const Tensor& grad_weight, const Tensor* grad_bias,
-                              const Tensor& input, const Tensor& grad_output, double scale,
-                              const Window& window) {
+void convolution_weight_gradient(Tensor& grad_weight, Tensor* grad_bias, const Tensor& input,
+                                 const Tensor& grad_output, double scale, const Shape& stride,
+                                 const Shape& padding, const Shape& dilation, int64_t groups) {
   Shape sizes;
-  ConvolutionJob job =
-      describe(ConvolutionJob::kWeightGradient, input.shape(), grad_weight, window, sizes);
+  ConvolutionJob job = describe(ConvolutionJob::kWeightGradient, input.shape(), grad_weight,
+                                {stride, padding, dilation, groups}, sizes);
   require_gradient_shape(grad_output, sizes);
   if (grad_bias) require_per_filter(*grad_bias, grad_weight);
   const Tensor in = input.contiguous(), gradient = grad_output.contiguous();
@@ -155,33 +158,32 @@ void convolve_weight_gradient(const Tensor& grad_weight, const Tensor* grad_bias
   result.finish();
   if (grad_bias) add_bias_gradient(*grad_bias, gradient, scale);
 }
-
-namespace {
-
-// The same three functions for Python, with the window spelled out.
-void convolution(Tensor& output, const Tensor& input, const Tensor& weight, const Tensor* bias,
-                 const Shape& stride, const Shape& padding, const Shape& dilation, int64_t groups) {
-  convolve(output, input, weight, bias, {stride, padding, dilation, groups});
-}
-LT_KERNEL(convolution);
-
-void convolution_input_gradient(Tensor& grad_input, const Shape& input_sizes,
-                                const Tensor& grad_output, const Tensor& weight,
-                                const Shape& stride, const Shape& padding, const Shape& dilation,
-                                int64_t groups) {
-  convolve_input_gradient(grad_input, input_sizes, grad_output, weight,
-                          {stride, padding, dilation, groups});
-}
-LT_KERNEL(convolution_input_gradient);
-
-void convolution_weight_gradient(const Tensor& grad_weight, const Tensor* grad_bias,
-                                 const Tensor& input, const Tensor& grad_output, double scale,
-                                 const Shape& stride, const Shape& padding, const Shape& dilation,
-                                 int64_t groups) {
-  convolve_weight_gradient(grad_weight, grad_bias, input, grad_output, scale,
-                           {stride, padding, dilation, groups});
-}
 LT_KERNEL(convolution_weight_gradient);
 
 }  // namespace
+
+// Every layer of the family meets the door in these three calls.
+void convolve(Tensor& output, const Tensor& input, const Tensor& weight, const Tensor* bias,
+              const Window& window) {
+  static const tuned<decltype(convolution)> kernel("convolution");
+  kernel(output, input, weight, bias, window.stride, window.padding, window.dilation,
+         window.groups);
+}
+
+void convolve_input_gradient(Tensor& grad_input, const Shape& input_sizes,
+                             const Tensor& grad_output, const Tensor& weight,
+                             const Window& window) {
+  static const tuned<decltype(convolution_input_gradient)> kernel("convolution_input_gradient");
+  kernel(grad_input, input_sizes, grad_output, weight, window.stride, window.padding,
+         window.dilation, window.groups);
+}
+
+void convolve_weight_gradient(const Tensor& grad_weight, const Tensor* grad_bias,
+                              const Tensor& input, const Tensor& grad_output, double scale,
+                              const Window& window) {
+  static const tuned<decltype(convolution_weight_gradient)> kernel("convolution_weight_gradient");
+  kernel(const_cast<Tensor&>(grad_weight), const_cast<Tensor*>(grad_bias), input, grad_output,
+         scale, window.stride, window.padding, window.dilation, window.groups);
+}
+
 }  // namespace lt

@@ -2,7 +2,9 @@
 // plane through the kernel weight[c]. The work is that of the listed connections alone.
 #include <vector>
 
+#include "core/loop.h"
 #include "nn/spatial/bias.h"
+#include "nn/spatial/planes.h"
 
 namespace lt::spatial {
 namespace {
@@ -153,9 +155,9 @@ struct Entries {
     });
   }
 
-  static void accumulate(const Tensor& input, const Tensor& grad_output, const Tensor& grad_weight,
-                         const Tensor* grad_bias, const Tensor& table, Int inputs, Int outputs,
-                         Int dW, Int dH, double scale) {
+  static void accumulate(const Tensor& input, const Tensor& grad_output, Tensor& grad_weight,
+                         Tensor* grad_bias, const Tensor& table, Int inputs, Int outputs, Int dW,
+                         Int dH, double scale) {
     const Map map(input, grad_weight, table, inputs, outputs, dW, dH, kFull);
     require_sizes(grad_output, map.output_sizes, "gradOutput");
     const Tensor in = input.contiguous(), given = grad_output.contiguous();

@@ -13,7 +13,7 @@ class Call {
   Call(const ConvolutionLayer& layer, const Tensor& given, const Tensor& weight)
       : window(layer.window),
         transposed(layer.extra.dim() > 0),
-        input(given.type),
+        input(given.blank()),
         layer_(layer),
         rank_(window.stride.dim()),
         batched_(sample_or_batch(given, rank_).dim() == rank_ + 2) {
@@ -50,7 +50,7 @@ class Call {
     require_layer_type(result, input);
     result.resize(outward(sizes));
     Tensor view = inward(result);
-    Tensor made = layer_.features_last ? Tensor(result.type) : view;
+    Tensor made = layer_.features_last ? input.blank() : view;
     compute(made);
     if (made.storage != view.storage) copy(view, made);
   }
@@ -140,7 +140,7 @@ void ConvolutionLayer::forward(Tensor& output, const Tensor& input, const Tensor
                                const Tensor* bias) const {
   const Call call(*this, input, weight);
   const Tensor kernels = call.filters(weight);
-  Tensor biases(weight.type);
+  Tensor biases = weight.blank();
   if (bias) biases = call.ordered_bias(bias->contiguous()).contiguous().view({-1});
   call.deliver(output, call.output_sizes, [&](Tensor& result) {
     if (call.transposed) {

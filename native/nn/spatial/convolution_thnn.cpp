@@ -91,18 +91,20 @@ struct Entries<Make, kBuffers, Layer (*)(Geometry...), std::index_sequence<I...>
                        const Shape& groups) {
     layer(geometry..., groups).backward(grad_input, input, grad_output, weight);
   }
-  static void accumulate(const Tensor& input, const Tensor& grad_output, const Tensor& grad_weight,
-                         const Tensor* grad_bias, Buffer<I>..., Geometry... geometry, double scale,
+  static void accumulate(const Tensor& input, const Tensor& grad_output, Tensor& grad_weight,
+                         Tensor* grad_bias, Buffer<I>..., Geometry... geometry, double scale,
                          const Shape& groups) {
     layer(geometry..., groups).accumulate(grad_weight, grad_bias, input, grad_output, scale);
   }
 };
 
 // The numbers are how many work tensors each of the three entries takes.
-#define LT_CONVOLUTION(layer, make, in_forward, in_backward, in_accumulate)                 \
-  LT_KERNEL_NAMED("THNN." #layer "_updateOutput", Entries<make, in_forward>::forward);      \
-  LT_KERNEL_NAMED("THNN." #layer "_updateGradInput", Entries<make, in_backward>::backward); \
-  LT_KERNEL_NAMED("THNN." #layer "_accGradParameters", Entries<make, in_accumulate>::accumulate)
+#define LT_CONVOLUTION(layer, make, in_forward, in_backward, in_accumulate)                    \
+  LT_KERNEL_AS(kComposes, "THNN." #layer "_updateOutput", Entries<make, in_forward>::forward); \
+  LT_KERNEL_AS(kComposes, "THNN." #layer "_updateGradInput",                                   \
+               Entries<make, in_backward>::backward);                                          \
+  LT_KERNEL_AS(kComposes, "THNN." #layer "_accGradParameters",                                 \
+               Entries<make, in_accumulate>::accumulate)
 
 LT_CONVOLUTION(TemporalPaddedConvolution, temporal_padded, 0, 0, 0);
 LT_CONVOLUTION(TemporalRowConvolution, temporal_row, 2, 2, 2);
@@ -117,9 +119,11 @@ LT_CONVOLUTION(VolumetricDilatedConvolution, volumetric_dilated, 2, 1, 2);
 LT_CONVOLUTION(VolumetricFullConvolution, volumetric_full, 2, 2, 2);
 LT_CONVOLUTION(VolumetricFullDilatedConvolution, volumetric_full_dilated, 2, 2, 2);
 
-LT_KERNEL_NAMED("THNN.TemporalConvolution_updateOutput", Entries<temporal_with_sizes, 0>::forward);
-LT_KERNEL_NAMED("THNN.TemporalConvolution_updateGradInput", Entries<temporal, 0>::backward);
-LT_KERNEL_NAMED("THNN.TemporalConvolution_accGradParameters", Entries<temporal, 0>::accumulate);
+LT_KERNEL_AS(kComposes, "THNN.TemporalConvolution_updateOutput",
+             Entries<temporal_with_sizes, 0>::forward);
+LT_KERNEL_AS(kComposes, "THNN.TemporalConvolution_updateGradInput", Entries<temporal, 0>::backward);
+LT_KERNEL_AS(kComposes, "THNN.TemporalConvolution_accGradParameters",
+             Entries<temporal, 0>::accumulate);
 
 }  // namespace
 }  // namespace lt::spatial

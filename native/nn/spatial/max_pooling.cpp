@@ -6,7 +6,7 @@ namespace {
 
 void find_maxima(const Tensor& output, const Tensor& indices, const Tensor& input,
                  const Regions& regions, Rules rules) {
-  static auto* const kernel = tuned<FindMaxima>("find_maxima");
+  static const auto kernel = tuned<FindMaxima>("find_maxima");
   kernel(output, indices, input, const_cast<Regions*>(&regions), rules == Rules::kPyTorch);
 }
 

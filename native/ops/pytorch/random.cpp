@@ -23,7 +23,7 @@ void fill_in_order(const Tensor& out, Draw draw) {
   write_in_order<T>([&](int64_t n, T* to) { std::generate_n(to, n, draw); }, out);
 }
 
-void half_open_uniform(const Tensor& out, Generator& g, double low, double high) {
+void half_open_uniform(Tensor& out, Generator& g, double low, double high) {
   with_float(out.type, [&](auto zero) {
     using T = decltype(zero);
     fill_in_order<T>(out, [&g, from = T(low), to = T(high)] {
@@ -64,7 +64,7 @@ void draw_blocks(Generator& g, double* data, int64_t count, double mean, double 
   });
 }
 
-void blocked_normal(const Tensor& out, Generator& g, double mean, double deviation) {
+void blocked_normal(Tensor& out, Generator& g, double mean, double deviation) {
   with_float(out.type, [&](auto zero) {
     using T = decltype(zero);
     const int64_t count = out.numel();
@@ -79,7 +79,7 @@ void blocked_normal(const Tensor& out, Generator& g, double mean, double deviati
 LT_KERNEL(blocked_normal);
 
 // `count` is read as unsigned, and 0 stands for 2^64. A `wide` draw takes two words.
-void wide_integers(const Tensor& out, Generator& g, int64_t low, int64_t count, bool wide) {
+void wide_integers(Tensor& out, Generator& g, int64_t low, int64_t count, bool wide) {
   const auto range = static_cast<uint64_t>(count);
   fill_in_order<int64_t>(out, [&] {
     const uint64_t bits = wide ? two_words(g) : g.next();
