@@ -1,5 +1,5 @@
--- What `th` adds to `require`: names relative to the calling file, LuaRocks' folder in the user's home,
--- and a plain message for well-known packages that luatorch does not have.
+-- Where packages are found: LuaRocks' folder in the user's home, and a plain message for well-known
+-- packages that luatorch does not have.
 local paths = require('paths')
 
 local function explain(reasons, names, reason)
@@ -63,18 +63,3 @@ package.path = ('%s;%s/share/lua/5.1/?.lua;%s/share/lua/5.1/?/init.lua'):format(
   rocks
 )
 package.cpath = ('%s;%s/lib/lua/5.1/?.so'):format(package.cpath, rocks)
-
-local require_by_name = require
-
--- A name that starts with a dot is a file beside the caller. As in Torch7, it runs each time.
-function _G.require(name)
-  if type(name) == 'string' and name:sub(1, 1) == '.' then
-    local stem = paths.thisfile(name, 3)
-    for _, path in ipairs({ name:find('%.lua$') and stem or stem .. '.lua', stem .. '/init.lua' }) do
-      if paths.filep(path) then
-        return dofile(path)
-      end
-    end
-  end
-  return require_by_name(name)
-end
