@@ -75,3 +75,11 @@ local entries = paths.dofile('thnn_entries.lua')
 for name in pairs(entries.cases) do
   entries.run(name, torch.rand, torch.DoubleTensor.contiguous)
 end
+
+local THNN, state = scores.THNN, torch.rand(2, 3)
+local four, three, five = torch.rand(2, 12), torch.rand(2, 9), torch.Tensor()
+local a, b, c = torch.Tensor(), torch.Tensor(), torch.Tensor()
+THNN.LSTMFused_updateOutput(four, four:clone(), four[1]:clone(), four[2]:clone(), state, a, b)
+THNN.LSTMFused_updateGradInput(four, c, state, b, scores, scores, a)
+THNN.GRUFused_updateOutput(three, three, three[1], three[2], state, a, five)
+THNN.GRUFused_updateGradInput(b, c, scores, a, five)
