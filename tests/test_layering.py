@@ -5,9 +5,9 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "luatorch"
 PYTHON_LAYERS = """
-    _files _locations
+    _locations
     _native
-    _distributed _ops
+    _distributed _files _ops
     _autograd
     _tensor
     _lua autograd cuda distributed linalg

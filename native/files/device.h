@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <memory>
+#include <string>
 
 #include "core/storage.h"
 
@@ -50,7 +51,6 @@ class StdioDevice : public Device {
   void stop_buffering() override;
   bool finish() override;
 
- protected:
   int descriptor() const { return fileno(file_); }
 
  private:
@@ -62,10 +62,11 @@ class StdioDevice : public Device {
 };
 
 // Each of these returns null if it cannot open.
-std::unique_ptr<Device> open_disk(const char* path, bool readable, bool writable);
+std::unique_ptr<StdioDevice> open_disk(const char* path, bool readable, bool writable);
 std::unique_ptr<Device> open_pipe(const char* command, bool writable);
 // A new file that takes the place of `path` when it is finished, and leaves no trace otherwise.
-std::unique_ptr<Device> open_replacement(const char* path);
+// Given `name`, the new file has one meanwhile, which is stored there, and which a kill leaves.
+std::unique_ptr<StdioDevice> open_replacement(const char* path, std::string* name = nullptr);
 // If `terminated`, the storage's last byte is a zero that follows the contents.
 std::unique_ptr<Device> open_memory(Storage& storage, bool terminated);
 

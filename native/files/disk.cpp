@@ -61,7 +61,7 @@ bool StdioDevice::finish() {
   return flushed && closed;
 }
 
-std::unique_ptr<Device> open_disk(const char* path, bool readable, bool writable) {
+std::unique_ptr<StdioDevice> open_disk(const char* path, bool readable, bool writable) {
   const int flags = !writable  ? O_RDONLY
                     : readable ? O_RDWR | O_CREAT
                                : O_WRONLY | O_CREAT | O_TRUNC;

@@ -11,7 +11,9 @@
 #include <chrono>
 #include <climits>
 #include <string>
+#include <utility>
 
+#include "core/kernel.h"
 #include "files/device.h"
 
 namespace lt {
@@ -99,10 +101,11 @@ class Replacement : public StdioDevice {
 };
 
 // Where the file system allows, the draft has no name, so that even a kill leaves nothing behind.
-FILE* open_draft(const std::string& destination, mode_t mode, std::string& name) {
-  int descriptor = open(folder_of(destination).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+FILE* open_draft(const std::string& beside, mode_t mode, bool needs_name, std::string& name) {
+  int descriptor =
+      needs_name ? -1 : open(folder_of(beside).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
   if (descriptor < 0) {
-    const std::string candidate = unused_name_beside(destination);
+    const std::string candidate = unused_name_beside(beside);
     descriptor = open(candidate.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
     if (descriptor < 0) return nullptr;
     name = candidate;
@@ -110,19 +113,54 @@ FILE* open_draft(const std::string& destination, mode_t mode, std::string& name)
   return fdopen(descriptor, "w");
 }
 
+// The script may change its folder before the file is finished.
+std::string absolute(const std::string& path) {
+  char folder[PATH_MAX];
+  return path[0] != '/' && getcwd(folder, sizeof folder) ? folder + ("/" + path) : path;
+}
+
+// What luatorch/_files/atomic.py holds while Python writes to the descriptor.
+struct Draft {
+  StdioDevice* device;
+  int descriptor;
+  char name[PATH_MAX];
+};
+
+// These two return an errno, or 0.
+int draft_open(void* memory, const char* path, bool needs_name) {
+  Draft& draft = *static_cast<Draft*>(memory);
+  std::string name;
+  draft.device = open_replacement(path, needs_name ? &name : nullptr).release();
+  if (!draft.device) return errno;
+  draft.descriptor = draft.device->descriptor();
+  name.copy(draft.name, sizeof draft.name - 1);
+  return 0;
+}
+LT_KERNEL(draft_open);
+
+int draft_close(void* memory, bool keep) {
+  const std::unique_ptr<Device> device(std::exchange(static_cast<Draft*>(memory)->device, nullptr));
+  return !device || !keep || device->finish() ? 0 : errno;
+}
+LT_KERNEL(draft_close);
+
 }  // namespace
 
-std::unique_ptr<Device> open_replacement(const char* path) {
-  const std::string destination = follow_links(path);
+std::unique_ptr<StdioDevice> open_replacement(const char* path, std::string* name) {
+  std::string destination = follow_links(path), draft;
   struct stat old;
   const bool exists = stat(path, &old) == 0;
   if (destination.empty() || (exists ? !S_ISREG(old.st_mode) : errno != ENOENT)) {
+    if (name) *name = path;
     return open_disk(path, false, true);
   }
   if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) return nullptr;
-  std::string draft;
-  FILE* file = open_draft(destination, exists ? 0600 : 0666, draft);
-  if (!file && exists && (errno == EACCES || errno == EROFS || errno == EPERM)) file = tmpfile();
+  destination = absolute(destination);
+  FILE* file = open_draft(destination, exists ? 0600 : 0666, name, draft);
+  if (!file && exists && (errno == EACCES || errno == EROFS || errno == EPERM)) {
+    file = open_draft(P_tmpdir "/", 0600, name, draft);
+  }
+  if (name) *name = draft;
   return file ? std::make_unique<Replacement>(file, draft, destination) : nullptr;
 }
 

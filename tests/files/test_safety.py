@@ -32,7 +32,7 @@ OTHER_FILES = [
     (zipped("archive/data.pkl"), "PyTorch checkpoint"),
     (pickle.dumps(0x1950A86A20F9469CFC6C, 2), "it is a PyTorch checkpoint"),
     (tarfile.TarInfo("model.t7").tobuf(), "tar archive"),
-    (b"1,2,3\n", 'not a Torch7 file: it starts with "1,2,3'),
+    (b"1,2,3\n", 'unknown kind: it starts with "1,2,3'),
 ]
 
 

@@ -1,5 +1,7 @@
 """torch.save replaces a file only once the new one is whole."""
 
+import contextlib
+import ctypes
 import os
 import resource
 import shutil
@@ -13,6 +15,7 @@ import pytest
 import t7
 
 import luatorch
+from luatorch._files import atomic
 
 
 @pytest.fixture
@@ -60,33 +63,90 @@ def test_a_kill_leaves_the_old_file(old):
     assert old.read_bytes() == b"old"
 
 
-def test_permissions_are_kept_and_new_files_follow_the_umask(lua, old):
+def test_permissions_are_kept_and_new_files_follow_the_umask(save, old):
     old.chmod(0o640)
     new, reference = old.with_name("new.t7"), old.with_name("reference")
     reference.touch()
-    lua.execute("for _, path in ipairs({ ... }) do torch.save(path, 1) end", old, new)
+    save(old, 1)
+    save(new, 1)
     assert old.read_bytes() == new.read_bytes() == t7.dumps(1)
     assert stat.S_IMODE(old.stat().st_mode) == 0o640
     assert new.stat().st_mode == reference.stat().st_mode
 
 
 @pytest.mark.parametrize("target", ["model.t7", "not-yet.t7"])
-def test_a_symbolic_link_stays_one(lua, old, target):
+def test_a_symbolic_link_stays_one(save, old, target):
     link = old.with_name("latest.t7")
     link.symlink_to(target)
-    lua.execute("torch.save(..., 1)", link)
+    save(link, 1)
     assert link.is_symlink()
     assert old.with_name(target).read_bytes() == t7.dumps(1)
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root ignores permissions")
-def test_read_only_files_and_folders(lua, old):
+@contextlib.contextmanager
+def ordinary_permissions():
+    """Even for root: this thread gives up the capability CAP_DAC_OVERRIDE meanwhile."""
+    libc, header = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(0x20080522, 0)
+    before, during = (ctypes.c_uint32 * 6)(), (ctypes.c_uint32 * 6)()
+    assert libc.capget(header, before) == libc.capget(header, during) == 0
+    during[0] &= ~2
+    assert libc.capset(header, during) == 0
+    try:
+        yield
+    finally:
+        libc.capset(header, before)
+
+
+def save_by_name(path, data):
+    with atomic.replacing_by_name(path) as name, open(name, "wb") as file:
+        file.write(data)
+
+
+def save_to_file(path, data):
+    with atomic.replacing(path) as file:
+        file.write(data)
+
+
+@pytest.fixture(params=["lua", "python", "by name"])
+def save(request, lua):
+    """Saves a number as a .t7 file."""
+    if request.param == "lua":
+        return lua.eval("torch.save")
+    writer = save_to_file if request.param == "python" else save_by_name
+    return lambda path, number: writer(path, t7.dumps(number))
+
+
+def test_read_only_files_and_folders(save, old):
     old.parent.chmod(0o555)
-    lua.execute("torch.save(..., 1)", old)
-    old.chmod(0o444)
-    with pytest.raises(luatorch.LuaError, match="Permission denied"):
-        lua.execute("torch.save(..., 2)", old)
+    with ordinary_permissions():
+        save(old, 1)
+        old.parent.chmod(0o755)
+        old.chmod(0o444)
+        with pytest.raises((luatorch.LuaError, PermissionError), match="Permission denied"):
+            save(old, 2)
+        with pytest.raises(PermissionError, match=old.name):
+            luatorch.save(2, old)
     assert old.read_bytes() == t7.dumps(1)
+    assert os.listdir(old.parent) == [old.name]
+
+
+@pytest.mark.parametrize("replacing", [atomic.replacing, atomic.replacing_by_name])
+def test_an_exception_leaves_the_old_file(old, replacing):
+    with pytest.raises(ZeroDivisionError), replacing(old):
+        _ = 1 / 0
+    assert_untouched(old)
+
+
+def test_a_kill_during_a_save_from_python_leaves_nothing_behind(old):
+    program = (
+        "import luatorch, os, sys\n"
+        "class Fatal:\n  __reduce__ = lambda _: os.kill(os.getpid(), 9)\n"
+        "luatorch.save(Fatal(), sys.argv[1])"
+    )
+    path, root = old.rename(old.with_suffix(".pth")), os.path.dirname(luatorch.__path__[0])
+    result = subprocess.run([sys.executable, "-c", program, path], cwd=root, check=False)
+    assert result.returncode == -signal.SIGKILL
+    assert_untouched(path)
 
 
 def test_standard_output_is_written_to_where_it_leads(th, old):

@@ -200,7 +200,7 @@ def test_a_file_cannot_change_our_own_objects():
     ("data", "message"),
     [
         (b"", "is empty"),
-        (b"<!DOCTYPE html>", "starts with b'<!DOCTYPE"),
+        (b"<!DOCTYPE html>", "HTML page"),
         (b"version https://git-lfs", "LFS pointer"),
         (saved(luatorch.ones(5))[:-30], "cut off"),
         (with_pickle(lambda p: p.replace(b"K\5\x85", b"K\6\x85")), "reaches past its storage of 5"),

@@ -1,13 +1,14 @@
 -- Reads the one object of a whole file, whichever way it is encoded, and explains any failure.
 local errors = require('luatorch.errors')
 local functions = require('torch.t7.functions')
+local kinds = require('torch.file.kinds')
 local reader = require('torch.t7.reader')
-local recognition = require('torch.t7.recognition')
 local streams = require('torch.file.stream')
 
 local loading = {}
 
 local ENCODINGS = { ascii = 'ascii', binary = 'binary', b32 = 'binary', b64 = 'binary' }
+local ENCODING_OF_KIND = { t7 = 'binary', ['t7-ascii'] = 'ascii' }
 local OPTIONS = { format = 'string', referenced = 'boolean', bytecode = 'boolean' }
 
 -- The arguments after the source, which are a format and `referenced`, or a table of options.
@@ -26,7 +27,7 @@ function loading.options(format, referenced)
 end
 
 local function first_bytes(file)
-  return file:binary():quiet():readChar(recognition.HEAD):string()
+  return file:binary():quiet():readChar(kinds.HEAD):string()
 end
 
 local function without_position(problem)
@@ -60,9 +61,9 @@ end
 local function read_whole(file, options)
   local state = streams.state_of(file)
   local stream, wanted = state.stream, ENCODINGS[options.format]
-  local encoding = recognition.encoding(streams.peek(stream, 4))
+  local encoding = ENCODING_OF_KIND[kinds.of_bytes(streams.peek(stream, 4))]
   if not encoding then
-    return false, recognition.explain(first_bytes(file))
+    return false, 'it is ' .. select(2, kinds.of_bytes(first_bytes(file)))
   elseif wanted and wanted ~= encoding then
     return false, ('it is in %s format, not %s'):format(encoding, wanted)
   end

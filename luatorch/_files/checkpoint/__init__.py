@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import IO, Any
 
-from luatorch._files import t7
+from luatorch._files import kinds, t7
 from luatorch._files.atomic import replacing
 from luatorch._files.checkpoint import pytorch_files, safetensors_files
 from luatorch._files.checkpoint.storages import Damaged
@@ -14,8 +14,6 @@ from luatorch._tensor.devices import Device, require_cpu
 from luatorch.nn import LuaModule, Module
 
 File = str | os.PathLike[str] | IO[bytes]
-_SIGNATURE_LENGTH = 16
-_T7_STARTS = tuple(bytes([tag, 0, 0, 0]) for tag in range(9)) + tuple(b"%d\n" % t for t in range(9))
 
 
 def _for_lua(value: Any, bridges: list[Any]) -> Any:
@@ -58,21 +56,17 @@ def save(obj: Any, f: File, *, pickle_protocol: int = 2) -> None:
 
 def _read(file: IO[bytes], path: str | None, trusted: bool) -> Any:
     start = file.tell()
-    signature, length = file.read(_SIGNATURE_LENGTH), file.seek(0, os.SEEK_END) - start
+    kind, length = kinds.of_bytes(file.read(kinds.HEAD)), file.seek(0, os.SEEK_END) - start
     file.seek(start)
-    if signature.startswith(b"PK\3\4"):
+    if kind.name in ("pytorch-zip", "zip"):
         return pytorch_files.read_zip(file, length, trusted)
-    if signature.startswith(b"\x80") and pytorch_files.OLD_SIGNATURE in signature:
+    if kind.name == "pytorch-pickles":
         return pytorch_files.read_old(file, length, trusted)
-    # The header's length has 64 bits and is small. A .t7 file may have a "{" there too.
-    if signature[4:9] == b"\0\0\0\0{" and not (path or "").endswith(".t7"):
+    if kind.name == "safetensors":
         return safetensors_files.read(file)
-    if path and (path.endswith(".t7") or signature.startswith(_T7_STARTS)):
+    if path and (path.endswith(".t7") or kind.name in ("t7", "t7-ascii")):
         return t7.load_lua(path, bytecode=trusted)
-    if signature.startswith(b"version https:"):
-        raise Damaged("it is a Git LFS pointer; run `git lfs pull`")
-    found = f"starts with {signature!r}" if signature else "is empty"
-    raise Damaged(f"it {found}, so it is no PyTorch, safetensors or Torch7 file")
+    raise Damaged(f"it is {kind.description}")
 
 
 def load(

@@ -11,7 +11,6 @@ from luatorch._files.checkpoint.pickling import Pickler
 from luatorch._files.checkpoint.storages import Damaged, Storage, Stored, is_count
 from luatorch._files.checkpoint.unpickling import Refused, Unpickler, WeightsUnpickler
 
-OLD_SIGNATURE = b"\x6c\xfc\x9c"  # The start of the number that such a file pickles first.
 _ALIGNMENT = 64  # PyTorch can map records that start at a multiple of this.
 _LOCAL_HEADER, _ZIP64_FIELD, _FIELD_HEADER = 30, 20, 4
 _LARGE = 2**30
