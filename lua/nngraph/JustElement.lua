@@ -1,7 +1,7 @@
 -- nngraph.JustElement()
 -- Turns {x} into x.
+local boxing = require('nngraph.boxing')
 local expected = require('nn.failure').expected
-local support = require('nn.support')
 
 local JustElement = torch.class('nngraph.JustElement', 'nn.Module')
 
@@ -13,15 +13,11 @@ function JustElement:updateOutput(input)
   if type(input) ~= 'table' or #input ~= 1 then
     expected(self, input, 'a table of one item')
   end
-  self.output = input[1]
-  return self.output
+  return boxing.unbox(self, 'output', input)
 end
 
 function JustElement:updateGradInput(_, gradOutput)
-  self.gradInput[1] = gradOutput
-  return self.gradInput
+  return boxing.box(self, 'gradInput', gradOutput)
 end
 
-function JustElement:clearState()
-  return support.release(self, 'output', 'gradInput')
-end
+JustElement.clearState = boxing.clearState

@@ -1,6 +1,6 @@
 -- nngraph.JustTable()
 -- Turns x into {x}.
-local support = require('nn.support')
+local boxing = require('nngraph.boxing')
 
 local JustTable = torch.class('nngraph.JustTable', 'nn.Module')
 
@@ -9,15 +9,11 @@ function JustTable:__init()
 end
 
 function JustTable:updateOutput(input)
-  self.output[1] = input
-  return self.output
+  return boxing.box(self, 'output', input)
 end
 
 function JustTable:updateGradInput(_, gradOutput)
-  self.gradInput = gradOutput[1]
-  return self.gradInput
+  return boxing.unbox(self, 'gradInput', gradOutput)
 end
 
-function JustTable:clearState()
-  return support.release(self, 'output', 'gradInput')
-end
+JustTable.clearState = boxing.clearState
