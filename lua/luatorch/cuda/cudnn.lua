@@ -97,10 +97,8 @@ end
 
 require('luatorch.cuda.pixelwise')
 
-for name in ('RNN RNNReLU RNNTanh LSTM BLSTM GRU BGRU'):gmatch('%S+') do
-  cudnn[name] = function()
-    raise("cudnn.%s has no CPU counterpart: use the script's own recurrent layers", name)
-  end
+for name, constructor in pairs(require('nn.recurrent.cudnn')) do
+  cudnn[name] = constructor
 end
 
 -- cudnn.convert(network, cudnn or nn [, excluded])

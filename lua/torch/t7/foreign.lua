@@ -6,7 +6,8 @@ local raise = require('luatorch.errors').raise
 local foreign = {}
 
 -- Packages of ours that define classes, by the prefix of their names. No other is ever required.
-local PACKAGES = { nn = 'nn', cudnn = 'nn', graph = 'graph', nngraph = 'nngraph', optim = 'optim' }
+local PACKAGES =
+  { nn = 'nn', cudnn = 'nn.recurrent.cudnn', graph = 'graph', nngraph = 'nngraph', optim = 'optim' }
 
 -- The CPU twin of a GPU tensor or storage class, by name; nil for any other name.
 function foreign.cpu_type(name)
