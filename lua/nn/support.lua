@@ -20,6 +20,14 @@ function support.indented(module, margin)
   return (tostring(module):gsub('\n', '\n' .. margin))
 end
 
+-- Names the fields of a class that hold work tensors. clearState empties them, and type converts them.
+function support.buffers(class, ...)
+  local parent, names = getmetatable(class), { ... }
+  function class:clearState()
+    return parent.clearState(nn.utils.clear(self, names))
+  end
+end
+
 -- Names the scratch fields of a class. clearState and type drop them, so that an index buffer is
 -- never converted; the class makes them again when it needs them.
 function support.scratch(class, ...)

@@ -8,70 +8,78 @@
 -- constants rho (0.01) and sig (0.5); int (0.1), how near to a bracket's end a trial may come;
 -- ext (3), the most that a step may be multiplied by; ratio (100), the same between line searches.
 -- state (by default, config) holds work space only.
+local Line = require('optim.line')
 local step = require('optim.step')
 
 local DEFAULTS = { rho = 0.01, sig = 0.5, int = 0.1, ext = 3, maxIter = 20, ratio = 100 }
 
-local function is_finite(number)
-  return number - number == 0
+-- The search keeps its newest trial, `now`, and the last one that fell short, which lies `gap` from
+-- it. Once a trial has gone too far, `wall` is its step. Moves are measured from the newest trial, and
+-- the order of their arithmetic decides the last bits of every later iterate.
+
+local function finite(number)
+  return number - number == 0 and number
 end
 
--- The cubic through the current trial and the one `offset` from it, as the two terms of its slope.
-local function cubic(now, other, offset)
-  local a = 6 * (now.value - other.value) / offset + 3 * (now.slope + other.slope)
-  local b = 3 * (other.value - now.value) - offset * (other.slope + 2 * now.slope)
-  return a, b, math.sqrt(b * b - a * now.slope * offset * offset)
+-- Two expressions for the move to the minimum of the cubic through both trials: one is accurate
+-- between them, and the other beyond.
+local function cubic_moves(now, short, gap)
+  local a = 6 * (now.value - short.value) / gap + 3 * (now.slope + short.slope)
+  local b = 3 * (short.value - now.value) - gap * (short.slope + 2 * now.slope)
+  local root = math.sqrt(b * b - a * now.slope * gap * gap)
+  return (root - b) / a, -now.slope * gap * gap / (b + root)
 end
 
--- How far to move back from a trial that went too far.
-local function retreat(options, start, now, other, offset)
-  local move
-  if now.value > start.value then
-    move = offset
-      - 0.5 * other.slope * offset * offset / (other.slope * offset + now.value - other.value)
-  else
-    local a, b, root = cubic(now, other, offset)
-    move = (root - b) / a
+local function parabolic_move(now, short, gap)
+  return gap - 0.5 * short.slope * gap * gap / (short.slope * gap + now.value - short.value)
+end
+
+local function interpolate(options, has_risen, now, short, gap)
+  local move = finite(((has_risen and parabolic_move or cubic_moves)(now, short, gap))) or gap / 2
+  return math.max(math.min(move, options.int * gap), (1 - options.int) * gap)
+end
+
+local function extrapolate(options, wall, now, short, gap)
+  local move, least = finite(select(2, cubic_moves(now, short, gap))), -gap * options.int
+  if not move or move < 0 or move + now.step > (wall or now.step * options.ext) then
+    return wall and (wall - now.step) / 2 or now.step * (options.ext - 1)
   end
-  move = is_finite(move) and move or offset / 2
-  return math.max(math.min(move, options.int * offset), (1 - options.int) * offset)
+  return move < least and least
+    or wall and math.max(move, (wall - now.step) * (1 - options.int))
+    or move
 end
 
--- How far to move on from a trial that fell short. `limit` is a step known to be too long, or nil.
-local function advance(options, now, other, offset, limit)
-  local _, b, root = cubic(now, other, offset)
-  local move = -now.slope * offset * offset / (b + root)
-  if not is_finite(move) or move < 0 or move + now.step > (limit or now.step * options.ext) then
-    return limit and (limit - now.step) / 2 or now.step * (options.ext - 1)
-  elseif move < -offset * options.int then
-    return -offset * options.int
-  end
-  return limit and math.max(move, (limit - now.step) * (1 - options.int)) or move
-end
-
--- `try(trial, move)` gives the next trial. Returns the last one, and whether it is acceptable.
-local function line_search(options, try, start, first_step, budget)
-  local now, other, offset, limit = try(start, first_step), start, -first_step, nil
-  local function overshoots()
-    return now.value > start.value + now.step * options.rho * start.slope
-      or now.slope > -options.sig * start.slope
-  end
-  while true do
-    while overshoots() and budget > 0 do
-      local move = retreat(options, start, now, other, offset)
-      limit, offset, budget = now.step, offset - move, budget - 1
-      now = try(now, move)
+-- The first trial that meets the conditions, or nil if there is none in `budget` further trials.
+local function search(line, options, first_step, budget)
+  local now, short, gap, wall = line:try(first_step, first_step), line.start, -first_step, nil
+  for left = budget, -math.huge, -1 do
+    local move
+    if now.value > line:highest(now) or now.slope > line.steepest then
+      move = left > 0 and interpolate(options, now.value > line.start.value, now, short, gap)
+      wall, gap = now.step, move and gap - move
+    elseif now.slope > -line.steepest then
+      return now
+    else
+      -- As in Torch7, a budget with a fraction is never exactly spent. The second test bounds that.
+      move = left ~= 0 and left >= -100 and extrapolate(options, wall, now, short, gap)
+      short, gap = now, move and -move
     end
-    if overshoots() or now.slope > options.sig * start.slope then
-      return now, not overshoots()
-    -- As in Torch7, a budget with a fraction is never exactly spent; the second test bounds that case.
-    elseif budget == 0 or budget < -100 then
-      return now, false
+    if not move then
+      return
     end
-    local move = advance(options, now, other, offset, limit)
-    other, offset, budget = now, -move, budget - 1
-    now = try(now, move)
+    now = line:try(now.step + move, move)
   end
+end
+
+local function downhill(direction, gradient)
+  return -direction:mul(gradient, -1):dot(direction)
+end
+
+-- Turns `direction` for the gradient `new`, which replaces `old`, and returns the slope along it.
+local function turn(direction, old, new)
+  direction:mul((new:dot(new) - old:dot(new)) / old:dot(old)):add(-1, new)
+  local slope = old:copy(new):dot(direction)
+  return slope > 0 and downhill(direction, old) or slope
 end
 
 function optim.cg(opfunc, x, config, state)
@@ -83,39 +91,26 @@ function optim.cg(opfunc, x, config, state)
   end
   local most_evaluations = config.maxEval or 1.25 * options.maxIter
   local origin, direction = step.buffer(state, 'x0', x), step.buffer(state, 's', x)
-  local gradient, trial_gradient = step.buffer(state, 'df1', x), step.buffer(state, 'df2', x)
+  local gradient, newest = step.buffer(state, 'df1', x), step.buffer(state, 'df2', x)
+  local function probe(_, move)
+    local value, returned = opfunc(x:add(move, direction))
+    return value, newest:copy(returned):dot(direction)
+  end
 
   local value, first_gradient = step.evaluate('cg', opfunc, x)
-  local values, evaluations = { value }, 1
-  local function try(from, move)
-    local trial_value, returned = opfunc(x:add(move, direction))
-    evaluations = evaluations + 1
-    local slope = trial_gradient:copy(returned):dot(direction)
-    return { step = from.step + move, value = trial_value, slope = slope }
-  end
-  local function steepest()
-    return -direction:mul(gradient, -1):dot(direction)
-  end
-
-  gradient:copy(first_gradient)
-  local slope = steepest()
-  local first_step = 1 / (1 - slope)
+  local slope = downhill(direction, gradient:copy(first_gradient))
+  local values, evaluations, first_step = { value }, 1, 1 / (1 - slope)
   while evaluations < math.abs(most_evaluations) do
     origin:copy(x)
+    local line = Line.new(probe, values[#values], slope, options.rho, options.sig)
     local budget = math.min(options.maxIter, most_evaluations - evaluations - 1)
-    local start = { step = 0, value = value, slope = slope }
-    local last, found = line_search(options, try, start, first_step, budget)
+    local found = search(line, options, first_step, budget)
+    evaluations = evaluations + line.trials
     if not found then
-      x:copy(origin)
-      break
+      return x:copy(origin), values, evaluations
     end
-    value = last.value
-    values[#values + 1] = value
-    local excess = trial_gradient:dot(trial_gradient) - gradient:dot(trial_gradient)
-    direction:mul(excess / gradient:dot(gradient)):add(-1, trial_gradient)
-    slope = gradient:copy(trial_gradient):dot(direction)
-    slope = slope > 0 and steepest() or slope
-    first_step = last.step * math.min(options.ratio, start.slope / (slope - 2 ^ -1022))
+    values[#values + 1], slope = found.value, turn(direction, gradient, newest)
+    first_step = found.step * math.min(options.ratio, line.slope / (slope - 2 ^ -1022))
   end
   return x, values, evaluations
 end

@@ -6,70 +6,69 @@
 --
 -- options: sufficient decrease c1 (1e-4), curvature c2 (0.9), tolX (1e-9), maxIter (20), verbose.
 require('optim.polyinterp')
+local Line = require('optim.line')
 
--- A trial is {step, value, slope}, as polyinterp takes it, with its gradient.
-local STEP, VALUE, SLOPE = 1, 2, 3
-
-local function decreases_enough(search, trial)
-  return trial[VALUE] <= search.start[VALUE] + search.c1 * trial[STEP] * search.slope
+local function is_low(line, trial)
+  return trial.value <= line:highest(trial)
 end
 
-local function is_flat(search, trial)
-  return math.abs(trial[SLOPE]) <= -search.c2 * search.slope
+local function is_flat(line, trial)
+  return math.abs(trial.slope) <= line.steepest
+end
+
+-- The step that minimises the cubic through two trials, within optional bounds.
+local function cubic_step(a, b, ...)
+  return (optim.polyinterp({ { a.step, a.value, a.slope }, { b.step, b.value, b.slope } }, ...))
 end
 
 -- Lengthens the step until it is acceptable, or until two trials enclose one that is.
-local function bracket(search, step)
-  local previous, trial = search.start, search.try(step)
-  while search.iterations < search.limit do
-    local has_risen = search.iterations > 1 and trial[VALUE] >= previous[VALUE]
-    if has_risen or not decreases_enough(search, trial) then
-      return previous, trial
-    elseif is_flat(search, trial) then
+local function bracket(line, step, most_trials)
+  local previous, trial = line.start, line:try(step)
+  while line.trials < most_trials do
+    local has_passed = line.trials > 2 and trial.value >= previous.value or not is_low(line, trial)
+    if not has_passed and is_flat(line, trial) then
       return trial
-    elseif trial[SLOPE] >= 0 then
+    elseif has_passed or trial.slope >= 0 then
       return previous, trial
     end
-    local shortest = trial[STEP] + 0.01 * (trial[STEP] - previous[STEP])
-    step = optim.polyinterp({ previous, trial }, shortest, 10 * trial[STEP])
-    previous, trial = trial, search.try(step)
-    search.iterations = search.iterations + 1
+    local shortest = trial.step + 0.01 * (trial.step - previous.step)
+    previous, trial = trial, line:try(cubic_step(previous, trial, shortest, 10 * trial.step))
   end
-  return search.start, trial
+  return line.start, trial
 end
 
 -- Interpolation may stall at one end of the bracket, so it may land near one only once in a row.
-local function next_step(search, a, b)
-  local step = optim.polyinterp({ a, b })
-  local near, far = math.min(a[STEP], b[STEP]), math.max(a[STEP], b[STEP])
-  local margin, was_near_end = 0.1 * (far - near), search.is_near_end
-  search.is_near_end = math.min(far - step, step - near) < margin
-  if search.is_near_end and (was_near_end or step >= far or step <= near) then
-    search.is_near_end = false
-    return math.abs(step - far) < math.abs(step - near) and far - margin or near + margin
+-- Returns the next step, and whether it is near an end.
+local function inner_step(a, b, was_near_end)
+  local step = cubic_step(a, b)
+  local left, right = math.min(a.step, b.step), math.max(a.step, b.step)
+  local margin, room = 0.1 * (right - left), math.min(right - step, step - left)
+  if room < margin and (was_near_end or room <= 0) then
+    return math.abs(step - right) < math.abs(step - left) and right - margin or left + margin, false
   end
-  return step
+  return step, room < margin
 end
 
 local function by_value(a, b)
-  if b[VALUE] < a[VALUE] then
+  if b.value < a.value then
     return b, a
   end
   return a, b
 end
 
-local function zoom(search, low, high)
-  while search.iterations < search.limit do
-    local trial = search.try(next_step(search, low, high))
-    search.iterations = search.iterations + 1
-    if not decreases_enough(search, trial) or trial[VALUE] >= low[VALUE] then
+local function zoom(line, most_trials, tolerance, low, high)
+  local step, is_near_end
+  while line.trials < most_trials do
+    step, is_near_end = inner_step(low, high, is_near_end)
+    local trial = line:try(step)
+    if not is_low(line, trial) or trial.value >= low.value then
       low, high = by_value(low, trial)
-    elseif is_flat(search, trial) then
+    elseif is_flat(line, trial) then
       return trial
     else
-      low, high = trial, trial[SLOPE] * (high[STEP] - low[STEP]) >= 0 and low or high
+      low, high = trial, trial.slope * (high.step - low.step) >= 0 and low or high
     end
-    if math.abs((high[STEP] - low[STEP]) * trial[SLOPE]) < search.tolerance then
+    if math.abs((high.step - low.step) * trial.slope) < tolerance then
       break
     end
   end
@@ -78,28 +77,20 @@ end
 
 function optim.lswolfe(opfunc, x, t, d, f, g, gtd, options)
   options = options or {}
-  local origin, evaluations = x:clone(), 0
-  local search = {
-    c1 = options.c1 or 1e-4,
-    c2 = options.c2 or 0.9,
-    tolerance = options.tolX or 1e-9,
-    limit = options.maxIter or 20,
-    iterations = 0,
-    slope = gtd,
-    start = { 0, f, gtd, gradient = g:clone() },
-  }
-  function search.try(step)
+  local origin, most_trials = x:clone(), (options.maxIter or 20) + 1
+  local function probe(step)
     local value, gradient = opfunc(x:add(origin, step, d))
-    evaluations = evaluations + 1
-    return { step, value, gradient:dot(d), gradient = gradient:clone() }
+    return value, gradient:dot(d), gradient:clone()
   end
-  local best, other = bracket(search, t)
+  local line = Line.new(probe, f, gtd, options.c1 or 1e-4, options.c2 or 0.9)
+  line.start.gradient = g:clone()
+  local best, other = bracket(line, t, most_trials)
   -- An opfunc that reuses its gradient tensor has overwritten g by now, and Torch7 interpolates with
   -- what it holds. That only moves the trials: the conditions on them use the true slope.
-  search.start[SLOPE] = g:dot(d)
-  best = other and zoom(search, by_value(best, other)) or best
-  if options.verbose and search.iterations >= search.limit then
+  line.start.slope = g:dot(d)
+  best = other and zoom(line, most_trials, options.tolX or 1e-9, by_value(best, other)) or best
+  if options.verbose and line.trials >= most_trials then
     print('<optim.lswolfe> ', 'reached max number of iterations')
   end
-  return best[VALUE], best.gradient, x:add(origin, best[STEP], d), best[STEP], evaluations
+  return best.value, best.gradient, x:add(origin, best.step, d), best.step, line.trials
 end

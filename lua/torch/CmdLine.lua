@@ -54,49 +54,52 @@ function CmdLine:error(message)
   os.exit(1)
 end
 
-local function option_value(self, option, word)
-  if word == nil then
-    self:error('missing argument for option ' .. option.key)
-  elseif option.type == 'number' then
-    return tonumber(word)
-      or self:error(('invalid type for option %s (should be number)'):format(option.key))
-  elseif option.type ~= 'string' then
-    self:error('unknown required option type ' .. option.type)
-  end
-  return word
-end
-
-local function argument_value(self, argument, word)
-  if argument.type ~= 'number' then
+-- The value of `word` for an option or an argument. `complaint` is the message if it is no number.
+local function converted(self, entry, word, complaint)
+  if entry.type ~= 'number' then
     return word
   end
-  return tonumber(word)
-    or self:error(('invalid argument type for argument %s (should be number)'):format(argument.key))
+  return tonumber(word) or self:error(complaint:format(entry.key) .. ' (should be number)')
+end
+
+-- The value of an option that was given. take() consumes the next word.
+local function option_value(self, option, take)
+  if option.type == 'boolean' then
+    return not option.default
+  end
+  local word = take() or self:error('missing argument for option ' .. option.key)
+  if option.type ~= 'string' and option.type ~= 'number' then
+    self:error('unknown required option type ' .. option.type)
+  end
+  return converted(self, option, word, 'invalid type for option %s')
+end
+
+-- A function that gives the items of a list one by one, and then nil.
+local function reader(list)
+  local position = 0
+  return function()
+    position = position + 1
+    return list[position]
+  end
 end
 
 -- Returns the values of all options and arguments, by their names without leading dashes.
 function CmdLine:parse(words)
   words = words or _G.arg or {}
-  local values, position, given = self:default(), 1, 0
-  while position <= #words do
-    local word = words[position]
-    local option = self.options[word]
+  local values, take, next_argument = self:default(), reader(words), reader(self.arguments)
+  for word in take do
     if HELP_FLAGS[word] then
       self:help(words)
       os.exit(0)
-    elseif option and option.type == 'boolean' then
-      values[name_of(word)] = not option.default
-    elseif option then
-      position = position + 1
-      values[name_of(word)] = option_value(self, option, words[position])
+    elseif self.options[word] then
+      values[name_of(word)] = option_value(self, self.options[word], take)
     else
-      given = given + 1
-      local argument = self.arguments[given] or self:error('invalid argument: ' .. word)
-      values[name_of(argument.key)] = argument_value(self, argument, word)
+      local argument = next_argument() or self:error('invalid argument: ' .. word)
+      values[name_of(argument.key)] =
+        converted(self, argument, word, 'invalid argument type for argument %s')
     end
-    position = position + 1
   end
-  if given < #self.arguments then
+  if next_argument() then
     self:error('not enough arguments')
   end
   return values

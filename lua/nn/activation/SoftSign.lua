@@ -1,19 +1,22 @@
 -- nn.SoftSign()
 -- x / (1 + |x|) for each element.
 require('nn.Module')
+local support = require('nn.support')
 
-local SoftSign, parent = torch.class('nn.SoftSign', 'nn.Module')
+local SoftSign = torch.class('nn.SoftSign', 'nn.Module')
+support.buffers(SoftSign, 'temp', 'tempgrad')
+
+-- 1 + |x|, in the buffer of this name.
+local function denominator(self, name, x)
+  self[name] = self[name] or x.new()
+  return self[name]:abs(x):add(1)
+end
 
 function SoftSign:updateOutput(input)
-  self.temp = (self.temp or input.new()):abs(input):add(1)
-  return self.output:cdiv(input, self.temp)
+  return self.output:cdiv(input, denominator(self, 'temp', input))
 end
 
 function SoftSign:updateGradInput(input, gradOutput)
-  self.tempgrad = (self.tempgrad or input.new()):abs(input):add(1):pow(2)
-  return self.gradInput:resizeAs(input):copy(gradOutput):cdiv(self.tempgrad)
-end
-
-function SoftSign:clearState()
-  return parent.clearState(nn.utils.clear(self, 'temp', 'tempgrad'))
+  local squared = denominator(self, 'tempgrad', input):pow(2)
+  return self.gradInput:cdiv(gradOutput, squared):resizeAs(input)
 end

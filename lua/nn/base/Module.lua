@@ -2,6 +2,8 @@
 -- The base of every layer. A subclass defines updateOutput and updateGradInput, and
 -- accGradParameters if it has a `weight` or a `bias`. Results are kept in `output` and `gradInput`,
 -- which the next call overwrites.
+local learnt = require('nn.learnt')
+local object = require('nn.base.object')
 local raise = require('luatorch.errors').raise
 local state = require('nn.state')
 
@@ -52,15 +54,7 @@ end
 
 -- Parameters
 
-function Module:parameters()
-  if self.weight and self.bias then
-    return { self.weight, self.bias }, { self.gradWeight, self.gradBias }
-  elseif self.weight then
-    return { self.weight }, { self.gradWeight }
-  elseif self.bias then
-    return { self.bias }, { self.gradBias }
-  end
-end
+Module.parameters = learnt.lists
 
 function Module:zeroGradParameters()
   local _, gradients = self:parameters()
@@ -146,11 +140,7 @@ end
 
 -- A deep copy, which shares the tensors of these names with the original.
 function Module:clone(...)
-  local file = torch.MemoryFile('rw'):binary()
-  file:writeObject(self)
-  file:seek(1)
-  local copy = file:readObject()
-  file:close()
+  local copy = object.copy(self)
   if select('#', ...) > 0 then
     copy:share(self, ...)
   end
@@ -161,19 +151,11 @@ function Module:type(name, cache)
   if not name then
     return self._type
   end
-  cache = cache or {}
-  for key, value in pairs(self) do
-    self[key] = nn.utils.recursiveType(value, name, cache)
-  end
-  self._type = name
+  object.convert(self, name, cache)._type = name
   return self
 end
 
-for method, name in pairs({ float = 'Float', double = 'Double', cuda = 'Cuda' }) do
-  Module[method] = function(self, cache)
-    return self:type('torch.' .. name .. 'Tensor', cache)
-  end
-end
+object.add_casts(Module, 'Float', 'Double', 'Cuda')
 
 function Module:write(file)
   local fields = {}

@@ -10,37 +10,54 @@ function StochasticGradient:__init(module, criterion)
   self.shuffleIndices, self.verbose = true, true
 end
 
+local function notify(self, hook, ...)
+  if self[hook] then
+    self[hook](self, ...)
+  end
+end
+
+-- Moves the parameters against the gradient for one example, and returns its loss.
+local function learn(module, criterion, rate, input, target)
+  local loss = criterion:forward(module:forward(input), target)
+  local gradient = criterion:updateGradInput(module.output, target)
+  module:updateGradInput(input, gradient)
+  module:accUpdateGradParameters(input, gradient, rate)
+  return loss
+end
+
 -- One pass over the examples. Returns their mean loss.
 local function epoch(self, dataset, order, rate)
-  local module, criterion, total = self.module, self.criterion, 0
+  local total = 0
   for i = 1, dataset:size() do
     local example = dataset[self.shuffleIndices and order[i] or i]
-    local input, target = example[1], example[2]
-    total = total + criterion:forward(module:forward(input), target)
-    module:updateGradInput(input, criterion:updateGradInput(module.output, target))
-    module:accUpdateGradParameters(input, criterion.gradInput, rate)
-    if self.hookExample then
-      self:hookExample(example)
-    end
+    total = total + learn(self.module, self.criterion, rate, example[1], example[2])
+    notify(self, 'hookExample', example)
   end
   return total / dataset:size()
+end
+
+-- The decay leaves the first epoch alone.
+local function rate_of(self, number)
+  return self.learningRate / (1 + (number > 1 and number * self.learningRateDecay or 0))
+end
+
+local function report(text)
+  print('# ' .. text)
 end
 
 function StochasticGradient:train(dataset)
   -- As in Torch7, the order is drawn once, even if it is not used.
   local order = torch.randperm(torch.LongTensor(), dataset:size())
-  local iteration, rate, loss = 0, self.learningRate
-  print('# StochasticGradient: training')
-  repeat
-    iteration, loss = iteration + 1, epoch(self, dataset, order, rate)
-    if self.hookIteration then
-      self:hookIteration(iteration, loss)
-    end
+  report('StochasticGradient: training')
+  for number = 1, math.huge do
+    local loss = epoch(self, dataset, order, rate_of(self, number))
+    notify(self, 'hookIteration', number, loss)
     if self.verbose then
-      print('# current error = ' .. loss)
+      report('current error = ' .. loss)
     end
-    rate = self.learningRate / (1 + (iteration + 1) * self.learningRateDecay)
-  until self.maxIteration > 0 and iteration >= self.maxIteration
-  print('# StochasticGradient: you have reached the maximum number of iterations')
-  print('# training error = ' .. loss)
+    if self.maxIteration > 0 and number >= self.maxIteration then
+      report('StochasticGradient: you have reached the maximum number of iterations')
+      return report('training error = ' .. loss)
+    end
+  end
 end

@@ -1,6 +1,7 @@
 -- nn.Criterion()
 -- The base of every loss. A subclass defines updateOutput(input, target), which returns a number,
 -- and updateGradInput(input, target). Results are kept in `output` and `gradInput`.
+local object = require('nn.base.object')
 local raise = require('luatorch.errors').raise
 
 local Criterion = torch.class('nn.Criterion')
@@ -10,41 +11,26 @@ function Criterion:__init()
   self.output = 0
 end
 
-function Criterion:updateOutput() end
-
-function Criterion:updateGradInput() end
-
-function Criterion:forward(input, target)
-  return self:updateOutput(input, target)
+-- A subclass defines the second of each pair, and callers use the first.
+for call, method in pairs({ forward = 'updateOutput', backward = 'updateGradInput' }) do
+  Criterion[method] = function() end
+  Criterion[call] = function(self, input, target)
+    return self[method](self, input, target)
+  end
 end
 
-function Criterion:backward(input, target)
-  return self:updateGradInput(input, target)
+-- Both passes. Returns the loss and the gradient.
+function Criterion:__call__(...)
+  local loss = self:forward(...)
+  self.output = loss
+  self.gradInput = self:backward(...)
+  return loss, self.gradInput
 end
 
-function Criterion:__call__(input, target)
-  self.output = self:forward(input, target)
-  self.gradInput = self:backward(input, target)
-  return self.output, self.gradInput
-end
-
-function Criterion:clone()
-  return torch.deserialize(torch.serialize(self))
-end
+Criterion.clone = object.copy
 
 function Criterion:type(name, cache)
-  if not name then
-    raise('Criterion: must provide a type to convert to')
-  end
-  cache = cache or {}
-  for key, value in pairs(self) do
-    self[key] = nn.utils.recursiveType(value, name, cache)
-  end
-  return self
+  return object.convert(self, name or raise('Criterion: must provide a type to convert to'), cache)
 end
 
-for _, name in ipairs({ 'Float', 'Double', 'Cuda', 'CudaHalf', 'CudaDouble' }) do
-  Criterion[name:gsub('^.', string.lower)] = function(self)
-    return self:type('torch.' .. name .. 'Tensor')
-  end
-end
+object.add_casts(Criterion, 'Float', 'Double', 'Cuda', 'CudaHalf', 'CudaDouble')

@@ -12,16 +12,24 @@ function ModuleCriterion:__init(criterion, inputModule, targetModule, castTarget
   self.castTarget = castTarget == nil or castTarget
 end
 
+-- What the criterion compares: the results of the modules' last pass, where there are modules.
+local function operands(self, input, target)
+  return self.input or input, self.target or target
+end
+
+local function through(module, value)
+  return module and module:forward(value)
+end
+
 function ModuleCriterion:updateOutput(input, target)
-  self.input = self.inputModule and self.inputModule:forward(input)
-  self.target = self.targetModule and self.targetModule:forward(target)
-  self.output = self.criterion:forward(self.input or input, self.target or target)
+  self.input, self.target = through(self.inputModule, input), through(self.targetModule, target)
+  self.output = self.criterion:forward(operands(self, input, target))
   return self.output
 end
 
 function ModuleCriterion:updateGradInput(input, target)
-  local gradient = self.criterion:backward(self.input or input, self.target or target)
-  self.gradInput = self.inputModule and self.inputModule:backward(input, gradient) or gradient
+  local module, gradient = self.inputModule, self.criterion:backward(operands(self, input, target))
+  self.gradInput = module and module:backward(input, gradient) or gradient
   return self.gradInput
 end
 

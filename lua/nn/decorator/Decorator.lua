@@ -1,6 +1,7 @@
 -- nn.Decorator(module)
 -- The base of containers that wrap one module and pass every call on to it.
 require('nn.Container')
+local delegation = require('nn.delegation')
 local expected = require('nn.failure').expected
 
 local Decorator, parent = torch.class('nn.Decorator', 'nn.Container')
@@ -11,38 +12,19 @@ function Decorator:__init(module)
     or expected(self, module, 'a module')
 end
 
-local forwarding = {}
-
-function forwarding:updateOutput(input)
-  self.output = self.modules[1]:updateOutput(input)
-  return self.output
+local function wrapped(self)
+  return self.modules[1]
 end
 
-function forwarding:updateGradInput(input, gradOutput)
-  self.gradInput = self.modules[1]:updateGradInput(input, gradOutput)
-  return self.gradInput
+local function title(self)
+  return ('%s @ %s'):format(torch.type(self), tostring(wrapped(self)))
 end
 
-for _, method in ipairs({
-  'accGradParameters',
-  'accUpdateGradParameters',
-  'sharedAccUpdateGradParameters',
-}) do
-  forwarding[method] = function(self, input, gradOutput, scale)
-    local module = self.modules[1]
-    module[method](module, input, gradOutput, scale)
-  end
-end
-
-function forwarding:__tostring__()
-  return torch.type(self) .. ' @ ' .. tostring(self.modules[1])
-end
-
--- Gives these methods to a class that has another parent.
+-- Gives a decorator's methods to a class, which may have another parent.
 function Decorator.decorate(class)
-  for name, method in pairs(forwarding) do
-    class[name] = method
-  end
+  delegation.pass_on(class, wrapped, 'updateOutput', 'updateGradInput', 'accGradParameters')
+  delegation.pass_on(class, wrapped, 'accUpdateGradParameters', 'sharedAccUpdateGradParameters')
+  class.__tostring__ = title
 end
 
 Decorator.decorate(Decorator)

@@ -2,15 +2,14 @@
 -- y[j] is the distance from x to column j of the weight, for a vector x or each row of a matrix.
 require('nn.Module')
 local centres = require('nn.distance.centres')
+local learnt = require('nn.learnt')
 
 local Euclidean, parent = torch.class('nn.Euclidean', 'nn.Module')
 
 function Euclidean:__init(inputSize, outputSize)
   parent.__init(self)
-  self.weight = torch.Tensor(inputSize, outputSize)
-  self.gradWeight = torch.zeros(inputSize, outputSize)
-  self.gradInput:resize(inputSize)
-  self.output:resize(outputSize)
+  learnt.create(self, 'weight', inputSize, outputSize)
+  self.gradInput, self.output = torch.Tensor(inputSize), torch.Tensor(outputSize)
   self.fastBackward = true -- Torch7 reads it from a saved model.
   self:reset()
 end

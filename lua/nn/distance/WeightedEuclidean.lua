@@ -3,14 +3,14 @@
 -- vector x or each row of a matrix.
 require('nn.Module')
 local centres = require('nn.distance.centres')
+local learnt = require('nn.learnt')
 
 local WeightedEuclidean, parent = torch.class('nn.WeightedEuclidean', 'nn.Module')
 
 function WeightedEuclidean:__init(inputSize, outputSize)
   parent.__init(self)
-  for _, name in ipairs({ 'weight', 'gradWeight', 'diagCov', 'gradDiagCov' }) do
-    self[name] = torch.zeros(inputSize, outputSize)
-  end
+  learnt.create(self, 'weight', inputSize, outputSize)
+  learnt.create(self, 'diagCov', inputSize, outputSize)
   self:reset()
 end
 

@@ -4,8 +4,10 @@
 require('nn.Module')
 local passes = require('nn.passes')
 local raise = require('luatorch.errors').raise
+local support = require('nn.support')
 
 local Dropout, parent = torch.class('nn.Dropout', 'nn.Module')
+support.buffers(Dropout, 'noise')
 
 function Dropout:__init(p, v1, inplace, stochasticInference)
   parent.__init(self)
@@ -60,10 +62,6 @@ end
 
 function Dropout:setp(p)
   self.p = p
-end
-
-function Dropout:clearState()
-  return parent.clearState(nn.utils.clear(self, 'noise'))
 end
 
 function Dropout:__tostring__()

@@ -3,23 +3,23 @@
 -- batch x inputSize2 matrix.
 require('nn.Module')
 local expected = require('nn.failure').expected
+local learnt = require('nn.learnt')
 local support = require('nn.support')
 
 local Bilinear, parent = torch.class('nn.Bilinear', 'nn.Module')
 
 function Bilinear:__init(inputSize1, inputSize2, outputSize, bias)
   parent.__init(self)
-  self.weight = torch.Tensor(outputSize, inputSize1, inputSize2)
-  self.gradWeight = torch.zeros(outputSize, inputSize1, inputSize2)
+  learnt.create(self, 'weight', outputSize, inputSize1, inputSize2)
   if bias ~= false then
-    self.bias, self.gradBias = torch.Tensor(outputSize), torch.zeros(outputSize)
+    learnt.create(self, 'bias', outputSize)
   end
   self.gradInput = { torch.Tensor(), torch.Tensor() }
   self:reset()
 end
 
 function Bilinear:reset(stdv)
-  return nn.Linear.reset(self, stdv)
+  return learnt.draw(self, stdv, self.weight:size(2))
 end
 
 local function operands(self, input)
@@ -45,16 +45,12 @@ end
 
 function Bilinear:updateOutput(input)
   local x1, x2 = operands(self, input)
-  local product, sums = x2.new(x2:size()), x2.new()
-  self.output:resize(x1:size(1), self.weight:size(1))
-  for k = 1, self.weight:size(1) do
-    product:mm(x1, self.weight[k]):cmul(x2)
-    self.output:select(2, k):copy(sums:sum(product, 2))
+  local weight, product = self.weight, x2.new(x2:size())
+  local output = self.output:resize(x1:size(1), weight:size(1))
+  for k = 1, weight:size(1) do
+    output:narrow(2, k, 1):sum(product:mm(x1, weight[k]):cmul(x2), 2)
   end
-  if self.bias then
-    self.output:add(support.rows(self.bias):expandAs(self.output))
-  end
-  return self.output
+  return self.bias and output:add(support.rows(self.bias):expandAs(output)) or output
 end
 
 function Bilinear:updateGradInput(input, gradOutput)
@@ -87,7 +83,6 @@ end
 Bilinear.sharedAccUpdateGradParameters = parent.defaultAccUpdateGradParameters
 
 function Bilinear:__tostring__()
-  local weight = self.weight
-  local sizes = ('(%dx%d -> %d) '):format(weight:size(2), weight:size(3), weight:size(1))
-  return torch.type(self) .. sizes .. (self.bias and '' or ' without bias')
+  local outputs, left, right = unpack(self.weight:size():totable())
+  return learnt.title(self, '(%dx%d -> %d) ', left, right, outputs)
 end

@@ -2,21 +2,21 @@
 -- y = weight * x + bias, for a vector x or for each row of a batch x inputSize matrix. The weight
 -- is outputSize x inputSize. With `bias` false there is no bias.
 require('nn.Module')
+local learnt = require('nn.learnt')
 local raise = require('luatorch.errors').raise
 local support = require('nn.support')
 
 local Linear, parent = torch.class('nn.Linear', 'nn.Module')
+support.buffers(Linear, 'addBuffer')
 
 function Linear:__init(inputSize, outputSize, bias)
   parent.__init(self)
   if not (tonumber(inputSize) and tonumber(outputSize)) then
     raise('nn.Linear: expected two sizes, got %s and %s', tostring(inputSize), tostring(outputSize))
   end
-  self.weight = torch.Tensor(outputSize, inputSize)
-  self.gradWeight = torch.Tensor(outputSize, inputSize):zero()
+  learnt.create(self, 'weight', outputSize, inputSize)
   if bias ~= false then
-    self.bias = torch.Tensor(outputSize)
-    self.gradBias = torch.Tensor(outputSize):zero()
+    learnt.create(self, 'bias', outputSize)
   end
   self:reset()
 end
@@ -27,12 +27,7 @@ function Linear:noBias()
 end
 
 function Linear:reset(stdv)
-  local bound = support.bound(stdv, self.weight:size(2))
-  self.weight:uniform(-bound, bound)
-  if self.bias then
-    self.bias:uniform(-bound, bound)
-  end
-  return self
+  return learnt.draw(self, stdv, self.weight:size(2))
 end
 
 -- A one for each sample. The kernels do without it, but subclasses read it.
@@ -76,12 +71,6 @@ end
 
 Linear.sharedAccUpdateGradParameters = parent.defaultAccUpdateGradParameters
 
-function Linear:clearState()
-  nn.utils.clear(self, 'addBuffer')
-  return parent.clearState(self)
-end
-
 function Linear:__tostring__()
-  local sizes = ('(%d -> %d)'):format(self.weight:size(2), self.weight:size(1))
-  return torch.type(self) .. sizes .. (self.bias and '' or ' without bias')
+  return learnt.title(self, '(%d -> %d)', self.weight:size(2), self.weight:size(1))
 end

@@ -2,15 +2,25 @@
 -- A Linear layer on batches that computes only the outputs listed in setPartition(indices), or all
 -- of them after resetPartition().
 require('nn.Module')
+local build = require('nn.build')
+local delegation = require('nn.delegation')
+local expected = require('nn.failure').expected
+local learnt = require('nn.learnt')
 
 local PartialLinear, parent = torch.class('nn.PartialLinear', 'nn.Module')
 
+-- The weight is that of a lookup table. Torch7 runs the network around it, so saved models need that.
+local function lookup(self)
+  return self.network:get(1):get(2)
+end
+
 function PartialLinear:__init(inputSize, outputSize, bias)
   parent.__init(self)
-  local operands = nn.ParallelTable():add(nn.Identity()):add(nn.LookupTable(outputSize, inputSize))
-  self.network = nn.Sequential():add(operands):add(nn.MM(false, true))
+  local rows = nn.LookupTable(outputSize, inputSize)
+  self.network =
+    build.sequence(build.fill(nn.ParallelTable(), nn.Identity(), rows), nn.MM(false, true))
   if bias ~= false then
-    self.bias, self.gradBias = torch.zeros(1, outputSize), torch.zeros(1, outputSize)
+    learnt.create(self, 'bias', 1, outputSize):zero()
   end
   self.inputsize, self.outputsize = inputSize, outputSize
   self.allcolumns = torch.range(1, outputSize)
@@ -26,39 +36,38 @@ function PartialLinear:resetPartition()
 end
 
 function PartialLinear:parameters()
-  local lookup = self.network:get(1):get(2)
-  return { lookup.weight, self.bias }, { lookup.gradWeight, self.gradBias }
+  return { lookup(self).weight, self.bias }, { lookup(self).gradWeight, self.gradBias }
 end
 
+-- The passes are those of nn.Linear, on the rows of the weight that the partition lists.
 function PartialLinear:updateOutput(input)
-  self.output:set(self.network:updateOutput({ input, self.partition }))
-  if self.bias then
-    self.output:add(self.bias:index(2, self.partition:long()):expandAs(self.output))
+  if not (torch.isTensor(input) and input:dim() == 2 and input:size(2) == self.inputsize) then
+    expected(self, input, 'a batch x %d matrix', self.inputsize)
   end
+  local rows = lookup(self):updateOutput(self.partition)
+  local shifts = self.bias and self.bias[1]:index(1, self.partition:long())
+  rows.THNN.Linear_updateOutput(input, self.output, rows, shifts, nil)
   return self.output
 end
 
 function PartialLinear:updateGradInput(input, gradOutput)
-  -- The network needs this pass for its parameters, even if our own gradInput is unwanted.
-  local gradInput = self.network:updateGradInput({ input, self.partition }, gradOutput)[1]
-  return self.gradInput and self.gradInput:set(gradInput)
+  if self.gradInput then
+    local rows = lookup(self).output
+    rows.THNN.Linear_updateGradInput(input, gradOutput, self.gradInput, rows)
+  end
+  return self.gradInput
 end
 
 function PartialLinear:accGradParameters(input, gradOutput, scale)
-  self.network:accGradParameters({ input, self.partition }, gradOutput, scale or 1)
+  lookup(self):accGradParameters(self.partition, torch.mm(gradOutput:t(), input), scale)
   if self.bias then
     self.gradBias:indexAdd(2, self.partition:long(), gradOutput:sum(1):mul(scale or 1))
   end
 end
 
 PartialLinear.accUpdateGradParameters = parent.sharedAccUpdateGradParameters
-
-function PartialLinear:clearState()
-  self.network:clearState()
-  return parent.clearState(self)
-end
+PartialLinear.clearState = delegation.clearState
 
 function PartialLinear:__tostring__()
-  local sizes = ('(%d -> %d)'):format(self.inputsize, self.outputsize)
-  return torch.type(self) .. sizes .. (self.bias and '' or ' without bias')
+  return learnt.title(self, '(%d -> %d)', self.inputsize, self.outputsize)
 end

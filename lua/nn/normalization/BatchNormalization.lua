@@ -3,13 +3,35 @@
 -- statistics of the batch, and blends them into `running_mean` and `running_var` by `momentum`.
 -- Evaluation uses those, as does training when each feature has only one value.
 require('nn.Module')
+local learnt = require('nn.learnt')
 local passes = require('nn.passes')
+local planes = require('nn.planes')
 local raise = require('luatorch.errors').raise
+local support = require('nn.support')
 
 local BatchNormalization, parent = torch.class('nn.BatchNormalization', 'nn.Module')
+-- All but the first two come with models saved by Torch7.
+support.buffers(
+  BatchNormalization,
+  'save_mean',
+  'save_std',
+  '_input',
+  '_gradOutput',
+  'buffer',
+  'buffer2',
+  'centered',
+  'std',
+  'normalized'
+)
 
 BatchNormalization.__version = 2
 BatchNormalization.nDim = 2
+
+-- The running statistics start as those of a standard normal distribution.
+local function forget(self)
+  self.running_mean:zero()
+  self.running_var:fill(1)
+end
 
 function BatchNormalization:__init(nFeatures, eps, momentum, affine)
   parent.__init(self)
@@ -22,25 +44,23 @@ function BatchNormalization:__init(nFeatures, eps, momentum, affine)
   self.eps = eps or 1e-5
   self.momentum = momentum or 0.1
   self.train = true
-  self.running_mean = torch.Tensor(nFeatures):zero()
-  self.running_var = torch.Tensor(nFeatures):fill(1)
+  self.running_mean, self.running_var = torch.Tensor(nFeatures), torch.Tensor(nFeatures)
+  forget(self)
   if self.affine then
-    for _, name in ipairs({ 'weight', 'bias', 'gradWeight', 'gradBias' }) do
-      self[name] = torch.Tensor(nFeatures):zero()
-    end
+    learnt.create(self, 'weight', nFeatures)
+    learnt.create(self, 'bias', nFeatures)
     self:reset()
   end
 end
 
+-- Some programs remove one of the two parameters.
 function BatchNormalization:reset()
-  if self.weight then
-    self.weight:uniform()
+  forget(self)
+  for name, fill in pairs({ weight = 'uniform', bias = 'zero' }) do
+    if self[name] then
+      self[name][fill](self[name])
+    end
   end
-  if self.bias then
-    self.bias:zero()
-  end
-  self.running_mean:zero()
-  self.running_var:fill(1)
 end
 
 function BatchNormalization:checkInputDim(input)
@@ -63,72 +83,42 @@ local function as_batch(self, input)
   return input, self.train and input:nElement() > input:size(2) or false
 end
 
+-- The arguments that end both kernels' lists. `factor` is the momentum or the gradient's scale.
+local function statistics(m, train, factor)
+  return m.running_mean, m.running_var, m.save_mean, m.save_std, train, factor, m.eps
+end
+
 function BatchNormalization:updateOutput(input)
-  local kernels = passes.kernels(self, input)
+  local kernel = passes.kernels(self, input).BatchNormalization_updateOutput
   local batch, train = as_batch(self, input)
   self.save_mean = self.save_mean or self.running_mean.new()
   self.save_std = self.save_std or self.running_mean.new()
-  kernels.BatchNormalization_updateOutput(
-    batch,
-    self.output,
-    self.weight,
-    self.bias,
-    self.running_mean,
-    self.running_var,
-    self.save_mean,
-    self.save_std,
-    train,
-    self.momentum,
-    self.eps
-  )
+  kernel(batch, self.output, self.weight, self.bias, statistics(self, train, self.momentum))
   if train then
     self._batchesTracked = (self._batchesTracked or 0) + 1 -- for stateDict
   end
   return self.output
 end
 
-local function backward(self, input, gradOutput, scale, gradInput, gradWeight, gradBias)
-  local kernels = passes.kernels(self, input)
-  local batch, train = as_batch(self, input)
-  if not (self.save_mean and self.save_std) then
-    raise('must call :updateOutput() first')
+-- All three gradients come from the same two sums, so each method is one call of one kernel, which
+-- computes those that it is given room for.
+local function backward_pass(of_input, of_parameters)
+  return function(self, input, gradOutput, scale)
+    local kernel = planes.backward_kernels(self, input, gradOutput).BatchNormalization_backward
+    local batch, train = as_batch(self, input)
+    if not (self.save_mean and self.save_std) then
+      raise('must call :updateOutput() first')
+    end
+    local dx = of_input and self.gradInput or nil
+    local dw, db = of_parameters and self.gradWeight or nil, of_parameters and self.gradBias or nil
+    kernel(batch, gradOutput, dx, dw, db, self.weight, statistics(self, train, scale or 1))
+    return self.gradInput
   end
-  kernels.BatchNormalization_backward(
-    batch,
-    passes.tensor(self, gradOutput, 'gradOutput'),
-    gradInput,
-    gradWeight,
-    gradBias,
-    self.weight,
-    self.running_mean,
-    self.running_var,
-    self.save_mean,
-    self.save_std,
-    train,
-    scale or 1,
-    self.eps
-  )
-  return self.gradInput
 end
 
--- One kernel call, since all three gradients come from the same two sums.
-function BatchNormalization:backward(input, gradOutput, scale)
-  return backward(self, input, gradOutput, scale, self.gradInput, self.gradWeight, self.gradBias)
-end
-
-function BatchNormalization:updateGradInput(input, gradOutput)
-  return backward(self, input, gradOutput, 1, self.gradInput)
-end
-
-function BatchNormalization:accGradParameters(input, gradOutput, scale)
-  return backward(self, input, gradOutput, scale, nil, self.gradWeight, self.gradBias)
-end
-
-function BatchNormalization:clearState()
-  nn.utils.clear(self, 'save_mean', 'save_std', '_input', '_gradOutput')
-  nn.utils.clear(self, 'buffer', 'buffer2', 'centered', 'std', 'normalized') -- of old files
-  return parent.clearState(self)
-end
+BatchNormalization.backward = backward_pass(true, true)
+BatchNormalization.updateGradInput = backward_pass(true, false)
+BatchNormalization.accGradParameters = backward_pass(false, true)
 
 function BatchNormalization:__tostring__()
   return ('%s (%dD) (%d)'):format(torch.type(self), self.nDim, self.running_mean:nElement())

@@ -1,30 +1,24 @@
 -- nn.SpatialContrastiveNormalization([nInputPlane, kernel, threshold = 1e-4, thresval = threshold])
 -- nn.SpatialSubtractiveNormalization followed by nn.SpatialDivisiveNormalization.
 require('nn.Module')
+local build = require('nn.build')
+local delegation = require('nn.delegation')
 local neighbourhood = require('nn.normalization.neighbourhood')
 
-local Normalization, parent = torch.class('nn.SpatialContrastiveNormalization', 'nn.Module')
+local Normalization = torch.class('nn.SpatialContrastiveNormalization', 'nn.Module')
 
 function Normalization:__init(nInputPlane, kernel, threshold, thresval)
   neighbourhood.init(self, nInputPlane, kernel)
-  local subtractive = nn.SpatialSubtractiveNormalization(self.nInputPlane, self.kernel)
-  local divisive =
-    nn.SpatialDivisiveNormalization(self.nInputPlane, self.kernel, threshold, thresval)
-  self.threshold, self.thresval = divisive.threshold, divisive.thresval
-  self.normalizer = nn.Sequential():add(subtractive):add(divisive)
+  nInputPlane, kernel = self.nInputPlane, self.kernel
+  local centre = nn.SpatialSubtractiveNormalization(nInputPlane, kernel)
+  local scale = nn.SpatialDivisiveNormalization(nInputPlane, kernel, threshold, thresval)
+  self.threshold, self.thresval = scale.threshold, scale.thresval
+  self.normalizer = build.sequence(centre, scale)
 end
 
-function Normalization:updateOutput(input)
-  self.output = self.normalizer:updateOutput(input)
-  return self.output
+local function both_steps(self)
+  return self.normalizer
 end
 
-function Normalization:updateGradInput(input, gradOutput)
-  self.gradInput = self.normalizer:updateGradInput(input, gradOutput)
-  return self.gradInput
-end
-
-function Normalization:clearState()
-  self.normalizer:clearState()
-  return parent.clearState(self)
-end
+delegation.pass_on(Normalization, both_steps, 'updateOutput', 'updateGradInput')
+Normalization.clearState = delegation.clearState

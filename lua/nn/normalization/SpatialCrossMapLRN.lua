@@ -3,8 +3,11 @@
 -- is k + alpha / size * (the sum of x^2 at the same pixel of the `size` planes around x's).
 require('nn.Module')
 local planes = require('nn.planes')
+local support = require('nn.support')
 
 local LRN, parent = torch.class('nn.SpatialCrossMapLRN', 'nn.Module')
+-- Models saved by Torch7 have the last two.
+support.buffers(LRN, 'scale', 'paddedRatio', 'accumRatio')
 
 function LRN:__init(size, alpha, beta, k)
   parent.__init(self)
@@ -17,9 +20,3 @@ local function arguments(m)
 end
 
 planes.delegate(LRN, 'SpatialCrossMapLRN', arguments)
-
--- Models saved by Torch7 have the last two.
-function LRN:clearState()
-  nn.utils.clear(self, 'scale', 'paddedRatio', 'accumRatio')
-  return parent.clearState(self)
-end

@@ -1,4 +1,5 @@
 -- Weighted means over a pixel's neighbourhood in all planes, for local normalisation.
+local delegation = require('nn.delegation')
 local failure = require('nn.failure')
 local planes = require('nn.planes')
 
@@ -40,9 +41,16 @@ function neighbourhood.add_sums(sequence, module)
   return sequence:add(nn.Replicate(count, 1, 3))
 end
 
+-- Rescales the kernel so that it sums to 1 / `copies`, and makes what the correction for edges needs.
+function neighbourhood.init_weights(module, copies)
+  module.kernel:div(module.kernel:sum() * copies)
+  module.meanestimator = neighbourhood.add_sums(nn.Sequential(), module)
+  module.divider, module.coef = nn.CDivTable(), torch.Tensor(1, 1, 1)
+end
+
 -- Makes `coef` the sums for an input of ones, which are smaller near the edges. It has the sizes of
 -- the sums: [batch x] planes x 1 x height x width.
-function neighbourhood.update_coefficients(module, input)
+local function update_coefficients(module, input)
   local dim = planes.feature_dim(module, input, 2)
   local sizes = input:size():totable()
   table.insert(sizes, dim + 1, 1)
@@ -57,17 +65,39 @@ function neighbourhood.update_coefficients(module, input)
   module.coef = sums:view(one_sample):expand(sizes)
 end
 
--- Empties the work tensors of the module, of those of its fields that are layers, and those that a
--- model saved by Torch7 has.
-function neighbourhood.clear(module, ...)
-  for _, field in pairs(module) do
-    if torch.isTypeOf(field, 'nn.Module') then
-      field:clearState()
+-- Gives a class the passes that combine each pixel with a statistic of its neighbourhood. `names` has
+-- the fields of the two layers that do so, `estimator` and `combiner`, and those for the statistic at
+-- each stage: the `estimate`, `corrected` for the edges, and optionally `floored` by the thresholder.
+function neighbourhood.define_passes(class, names)
+  local final = names.floored or names.corrected
+
+  function class:updateOutput(input)
+    update_coefficients(self, input)
+    self[names.estimate] = self[names.estimator]:updateOutput(input)
+    self[names.corrected] = self.divider:updateOutput({ self[names.estimate], self.coef })
+    if names.floored then
+      self[final] = self.thresholder:updateOutput(self[names.corrected])
     end
+    self.output = self[names.combiner]:updateOutput({ input, self[final] })
+    return self.output
   end
-  module.coef = module.coef.new(1, 1, 1)
-  nn.utils.clear(module, 'ones', '_coef', '_inpsz', ...)
-  return nn.Module.clearState(module)
+
+  function class:updateGradInput(input, gradOutput)
+    local pair = self[names.combiner]:updateGradInput({ input, self[final] }, gradOutput)
+    local direct, statistic = pair[1], pair[2]
+    if names.floored then
+      statistic = self.thresholder:updateGradInput(self[names.corrected], statistic)
+    end
+    local indirect = self[names.estimator]:updateGradInput(input, statistic:cdiv(self.coef))
+    return self.gradInput:add(direct, indirect):resizeAs(input)
+  end
+
+  -- The first three come with models saved by Torch7.
+  function class:clearState()
+    nn.utils.clear(self, 'ones', '_coef', '_inpsz', names.estimate, names.corrected, final)
+    self.coef = self.coef.new(1, 1, 1)
+    return delegation.clearState(self)
+  end
 end
 
 return neighbourhood

@@ -1,23 +1,21 @@
 -- nn.Add(inputSize [, scalar])
 -- y = x + bias, for one sample or a batch. With `scalar`, one number is added to every element.
 require('nn.Module')
+local learnt = require('nn.learnt')
 local spread = require('nn.simple.spread')
-local support = require('nn.support')
 
 local Add, parent = torch.class('nn.Add', 'nn.Module')
 
 function Add:__init(inputSize, scalar)
   parent.__init(self)
   self.scalar = scalar
-  self.bias = torch.Tensor(scalar and 1 or inputSize)
-  self.gradBias = self.bias:clone():zero()
+  learnt.create(self, 'bias', scalar and 1 or inputSize)
   self._ones = torch.ones(1) -- Torch7 expects it in a saved model.
   self:reset()
 end
 
 function Add:reset(stdv)
-  local bound = support.bound(stdv, self.bias:size(1))
-  self.bias:uniform(-bound, bound)
+  learnt.draw(self, stdv, self.bias:size(1))
 end
 
 function Add:updateOutput(input)

@@ -2,6 +2,7 @@
 -- y = x + bias, with a bias of these sizes. It is repeated along dimensions of size 1, or for each
 -- sample of a batch.
 require('nn.Module')
+local learnt = require('nn.learnt')
 local spread = require('nn.simple.spread')
 local support = require('nn.support')
 
@@ -10,14 +11,13 @@ local CAdd, parent = torch.class('nn.CAdd', 'nn.Module')
 function CAdd:__init(...)
   parent.__init(self)
   self.size = support.sizes(...)
-  self.bias, self.gradBias = torch.Tensor(self.size), torch.zeros(self.size)
+  learnt.create(self, 'bias', self.size)
   self.output:resize(self.size)
   self:reset()
 end
 
 function CAdd:reset(stdv)
-  local bound = support.bound(stdv, self.bias:nElement())
-  self.bias:uniform(-bound, bound)
+  learnt.draw(self, stdv, self.bias:nElement())
 end
 
 function CAdd:updateOutput(input)

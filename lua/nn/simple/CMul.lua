@@ -2,6 +2,7 @@
 -- y = x * weight, element by element, with a weight of these sizes. It is repeated along
 -- dimensions of size 1, or for each sample of a batch.
 require('nn.Module')
+local learnt = require('nn.learnt')
 local spread = require('nn.simple.spread')
 local support = require('nn.support')
 
@@ -11,14 +12,13 @@ support.scratch(CMul, '_terms')
 function CMul:__init(...)
   parent.__init(self)
   self.size = support.sizes(...)
-  self.weight, self.gradWeight = torch.Tensor(self.size), torch.zeros(self.size)
+  learnt.create(self, 'weight', self.size)
   self.output:resize(self.size)
   self:reset()
 end
 
 function CMul:reset(stdv)
-  local bound = support.bound(stdv, self.weight:nElement())
-  self.weight:uniform(-bound, bound)
+  learnt.draw(self, stdv, self.weight:nElement())
 end
 
 function CMul:updateOutput(input)

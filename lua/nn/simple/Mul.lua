@@ -1,19 +1,18 @@
 -- nn.Mul()
 -- y = weight * x, with one learnt number.
 require('nn.Module')
-local support = require('nn.support')
+local learnt = require('nn.learnt')
 
 local Mul, parent = torch.class('nn.Mul', 'nn.Module')
 
 function Mul:__init()
   parent.__init(self)
-  self.weight, self.gradWeight = torch.Tensor(1), torch.zeros(1)
+  learnt.create(self, 'weight', 1)
   self:reset()
 end
 
 function Mul:reset(stdv)
-  local bound = support.bound(stdv, 1)
-  self.weight:uniform(-bound, bound)
+  learnt.draw(self, stdv, 1)
 end
 
 function Mul:updateOutput(input)

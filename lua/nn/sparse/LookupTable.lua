@@ -2,17 +2,20 @@
 -- Row i of `weight` for each index i: N becomes N x size, and MxN becomes M x N x size. The row
 -- `paddingValue` gets no gradient. With `maxNorm`, forward first shrinks the rows that it reads.
 require('nn.Module')
+local learnt = require('nn.learnt')
+local nested = require('nn.nested')
 local passes = require('nn.passes')
 local raise = require('luatorch.errors').raise
+local support = require('nn.support')
 
 local LookupTable, parent = torch.class('nn.LookupTable', 'nn.Module')
+support.buffers(LookupTable, '_count', '_input', '_gradOutput')
 
 LookupTable.__version = 4
 
 function LookupTable:__init(nIndex, size, paddingValue, maxNorm, normType)
   parent.__init(self)
-  self.weight = torch.Tensor(nIndex, size)
-  self.gradWeight = torch.Tensor(nIndex, size):zero()
+  learnt.create(self, 'weight', nIndex, size)
   self.paddingValue = paddingValue or 0
   self.maxNorm = maxNorm
   self.normType = normType
@@ -55,8 +58,9 @@ end
 
 function LookupTable:makeInputContiguous(input)
   self:backCompatibility()
-  self.copiedInput = not input:isContiguous() or torch.type(input) ~= torch.type(self._input)
-  return self.copiedInput and self._input:resize(input:size()):copy(input) or input
+  local is_usable = torch.type(input) == torch.type(self._input) and input:isContiguous()
+  self.copiedInput = not is_usable
+  return is_usable and input or nested.copy(self._input, input, torch.type(self._input))
 end
 
 function LookupTable:renorm(input)
@@ -78,11 +82,9 @@ end
 
 -- Indices have no gradient; containers still expect zeros of their type and size.
 function LookupTable:updateGradInput(input)
-  if torch.type(self.gradInput) ~= torch.type(input) then
-    self.gradInput = input.new()
-  end
-  if not self.gradInput:isSameSizeAs(input) then
-    self.gradInput:resizeAs(input):zero()
+  local zeros = self.gradInput
+  if not (torch.type(zeros) == torch.type(input) and zeros:isSameSizeAs(input)) then
+    self.gradInput = nested.zeros(zeros, input)
   end
   return self.gradInput
 end
@@ -107,8 +109,4 @@ function LookupTable:type(name, cache)
   parent.type(self, name, cache)
   self:backCompatibility()
   return self
-end
-
-function LookupTable:clearState()
-  return parent.clearState(nn.utils.clear(self, '_count', '_input', '_gradOutput'))
 end
