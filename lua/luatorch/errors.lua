@@ -47,6 +47,9 @@ function errors.raise(message, ...)
   error(message, (select(2, outside_frame())))
 end
 
+-- A message handler calls this while the failing frames still exist. The debugger replaces it.
+function errors.witness() end
+
 -- The text of any error value.
 function errors.describe(value)
   local meta = getmetatable(value)

@@ -37,6 +37,7 @@ local raised, account
 -- A message handler. The stack below a container is gone once the error is raised again, so the
 -- frames of the user's own layers move into the message.
 function failure.capture(problem)
+  errors.witness()
   if type(problem) ~= 'string' or problem == raised then
     return problem
   end

@@ -38,10 +38,14 @@ function sys.toc(verbose)
   return elapsed
 end
 
--- A signal, such as Ctrl-C, ends the sleep.
+local EINTR = 4
+
+-- Ctrl-C ends the sleep. Other signals, such as the profiler's, do not.
 function sys.sleep(seconds)
   timespec[0], timespec[1] = math.floor(seconds), seconds % 1 * 1e9
-  ffi.C.lt_sys_sleep(timespec, nil)
+  repeat
+    local status = ffi.C.lt_sys_sleep(timespec, timespec)
+  until status == 0 or ffi.errno() ~= EINTR
 end
 
 function sys.usleep(microseconds)

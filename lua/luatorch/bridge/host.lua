@@ -80,6 +80,7 @@ local function capture(value)
     -- There is no room left for calls of our own.
     return { value, debug.traceback('', 2):match('^\n(.-)\n%s*[^\n]*/host%.lua:') or '', value }
   end
+  errors.witness()
   local message = errors.describe(value)
   local advice = hint.for_error(message, 2)
   return { message, (advice and advice .. '\n' or '') .. errors.traceback(2), value }

@@ -57,6 +57,7 @@ end
 -- Raises an error again at every instruction, until it has reached Python.
 function interrupt.unwind(message)
   if not unwinding_message then
+    errors.witness()
     unwinding_traceback, unwinding_message = errors.traceback(2), message
   end
   sethook(on_instruction, '', 1)
@@ -91,11 +92,12 @@ end
 
 -- Compiled loops run no hooks, but while LuaJIT's profiler is on they check its flag on each line, and the
 -- signal handler can set it. That costs a little, so only interactive runtimes ask for it.
-function interrupt.guard_loops()
-  if watcher.guards_loops then
+-- `on_sample(thread)` is called after each SIGPROF.
+function interrupt.guard_loops(on_sample)
+  if watcher.guards_loops and not on_sample then
     return
   end
-  require('jit.profile').start('li1000000', function() end)
+  require('jit.profile').start('li1000000', on_sample or function() end)
   native.bind('interrupt_stop_sampling')()
   watcher.guards_loops = true
 end

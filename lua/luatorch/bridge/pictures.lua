@@ -1,5 +1,8 @@
--- How packages show a picture in a notebook. `pictures.show_inline` is nil except under `%%lua`,
--- where it is a function of the path of a PNG, JPEG or SVG file, which it reads at once.
+-- How packages show things in a notebook. These two functions are nil elsewhere:
+--   pictures.show_inline(path) shows a picture, a sound or a film, which it reads at once. Any but a
+--     PNG or JPEG file needs its usual suffix.
+--   pictures.publish(bundle [, id]) shows a table of contents by MIME type, in the place of what was
+--     shown under the same id.
 local pictures = {}
 
 -- Shows the PNG that `write(path)` makes, and keeps no file.

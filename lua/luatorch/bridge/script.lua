@@ -1,4 +1,6 @@
 -- Runs programs, for `th` and Runtime.run_file.
+local code_of = require('luatorch.compat52.source').code_of
+
 local script = {}
 
 local function compiled(chunk, problem)
@@ -12,8 +14,8 @@ end
 -- call, which leaves errors no line to point at.
 function script.returning(head, expressions, name)
   local plain, problem = loadstring(head .. 'return ' .. expressions, name)
-  local framed = '%sreturn (function(...) return ... end)(%s\n)'
-  return plain and loadstring(framed:format(head, expressions), name) or plain, problem
+  local framed = '%sreturn (function(...) return ... end)(%s)'
+  return plain and loadstring(framed:format(head, code_of(expressions)), name) or plain, problem
 end
 
 function script.evaluate(expressions, name, ...)

@@ -41,6 +41,17 @@ function source.after_text(text, at)
   end
 end
 
+-- The text without the comments and spaces at its end.
+function source.code_of(text)
+  local last, at = 0, find(text, '%S')
+  while at do
+    local after = source.after_text(text, at) or at + 1
+    last = sub(text, at, at + 1) == '--' and last or after - 1
+    at = find(text, '%S', after)
+  end
+  return sub(text, 1, last)
+end
+
 local function replace_length_operators(text)
   local parts, copied = {}, 1
   local at = find(text, '[#"\'%[%-]')
