@@ -1,6 +1,7 @@
 """Where the native library and the Lua packages are, in an installation or a checkout."""
 
 import os
+import site
 import sys
 
 _PACKAGE = os.path.dirname(os.path.abspath(__file__))
@@ -15,6 +16,20 @@ def _bundled_or(name: str, in_checkout: str) -> str:
 
 LUA_FOLDER = _bundled_or("lua", "lua")
 INCLUDE_FOLDER = _bundled_or("include", "native/include")
+CMAKE_FOLDER = _bundled_or("cmake", "native/th/cmake")
+
+
+def rocks_tree() -> str:
+    """Where LuaRocks installs: LUATORCH_ROCKS, or a folder of the environment that we are in."""
+    if chosen := os.environ.get("LUATORCH_ROCKS"):
+        return os.path.abspath(chosen)
+    for_user = site.ENABLE_USER_SITE and os.path.dirname(_PACKAGE) == site.getusersitepackages()
+    return os.path.join(site.getuserbase() if for_user else sys.prefix, "share", "luatorch-rocks")
+
+
+def rocks_prefix() -> str:
+    """The folder that rocks are built against, as if Torch7 were installed there."""
+    return os.path.join(rocks_tree(), "luatorch")
 
 
 def native_library() -> str:

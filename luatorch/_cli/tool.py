@@ -13,6 +13,7 @@ from luatorch._convert import writers
 from luatorch._convert.inspection import lines_of, printable, tree_of
 from luatorch._convert.source import ConversionError, Source, open_source
 from luatorch._lua.errors import LuaError
+from luatorch._rocks import commands as rocks
 
 _WRITERS = {
     ".t7": writers.write_t7,
@@ -95,6 +96,9 @@ def _parser() -> argparse.ArgumentParser:
         "--fixed-batch", action="store_true", help="for .onnx: do not leave the first size free"
     )
     convert.set_defaults(run=_convert, refuse=convert.error)
+
+    for name, about in rocks.COMMANDS.items():
+        commands.add_parser(name, help=about, description=about)
     return parser
 
 
@@ -143,7 +147,12 @@ def _say(message: str) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    if argv and argv[0] == "rocks":  # its options are LuaRocks'
+        return rocks.main("rocks", argv[1:])
     options = _parser().parse_args(argv)
+    if options.command == "activate":
+        return rocks.main("activate", ())
     try:
         options.run(options)
         sys.stdout.flush()

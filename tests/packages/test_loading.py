@@ -58,9 +58,11 @@ def test_require_relative_to_the_calling_file(lua, tmp_path):
     ("name", "reason"),
     [
         ("qt", "Qt"),
-        ("hdf5", "C code"),
-        ("loadcaffe", "C code"),
-        ("clnn", "GPU"),
+        ("nnx", "`luatorch rocks install nnx`"),
+        ("lmdb", "`luatorch rocks install lmdb.torch`"),
+        ("pl.lexer", "`luatorch rocks install penlight`"),
+        ("clnn", "OpenCL"),
+        ("inn", "THC"),
         ("cunn", "--cuda=cpu"),
     ],
 )

@@ -1,4 +1,6 @@
--- Spots an error that comes from typing `x.f()` for `x:f()`.
+-- Spots an error that comes from typing `x.f()` for `x:f()`, or from a missing part of Penlight.
+local absent = require('luatorch.rocks.absent')
+
 local hint = {}
 
 local function lacks_method(object, name)
@@ -13,7 +15,7 @@ function hint.for_error(message, level)
   for depth = level + 1, level + 50 do
     local frame = debug.getinfo(depth, 'Sn')
     if not frame then
-      return nil
+      break
     end
     if frame.namewhat == 'field' then
       local first_name, first = debug.getlocal(depth, 1)
@@ -28,6 +30,7 @@ function hint.for_error(message, level)
       end
     end
   end
+  return absent.hint(message)
 end
 
 return hint

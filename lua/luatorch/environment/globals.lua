@@ -26,14 +26,8 @@ end
 
 -- Penlight's modules are globals that load on first use, and '%s' % value formats.
 local penlight = {}
-for name in
-  ([[
-  app array2d class comprehension config data Date dir file func input lapp lexer List luabalanced Map
-  MultiMap operator OrderedMap path permute pretty seq Set sip stringio stringx tablex template test
-  text types url utils xml
-]]):gmatch('%S+')
-do
-  penlight[name] = 'pl.' .. name
+for name, module in pairs(require('luatorch.rocks.absent').PENLIGHT) do
+  penlight[name] = module
 end
 
 local function load_penlight(_, name)

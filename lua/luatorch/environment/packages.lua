@@ -1,65 +1,57 @@
--- Where packages are found: LuaRocks' folder in the user's home, and a plain message for well-known
--- packages that luatorch does not have.
+-- Where other people's packages are found, and what is said when one is not there.
+local absent = require('luatorch.rocks.absent')
 local paths = require('paths')
 
-local function explain(reasons, names, reason)
-  for name in names:gmatch('%S+') do
-    reasons[name] = reason
+local tree, prefix = require('luatorch.bridge.host').import('bundled').rocks_folders()
+
+paths.install_prefix = prefix
+for _, name in ipairs({ 'bin', 'include', 'lib', 'share' }) do
+  paths['install_' .. name] = prefix .. '/' .. name
+end
+paths.install_cmake, paths.install_man = prefix .. '/share/cmake/torch', prefix .. '/share/man'
+
+local function lua_files(root)
+  return root .. '/share/lua/5.1/?.lua;' .. root .. '/share/lua/5.1/?/init.lua'
+end
+
+local function c_files(root)
+  return root .. '/lib/lua/5.1/?.so'
+end
+
+-- Our tree comes first, as Torch7's did: LUA_PATH may still name an old installation.
+local home_tree = paths.home .. '/.luarocks'
+package.path = table.concat({ lua_files(tree), package.path, lua_files(home_tree) }, ';')
+package.cpath = table.concat({ c_files(tree), package.cpath, c_files(home_tree) }, ';')
+
+local function family_of(name)
+  return name:match('^[^./]*')
+end
+
+-- The originals of these can work here, so one that was built into our tree wins over ours.
+local REPLACEABLE =
+  { argcheck = true, audio = true, display = true, env = true, npy4th = true, stn = true }
+
+local search_bundled = package.loaders[2]
+package.loaders[2] = function(name)
+  local family = family_of(name)
+  if not (REPLACEABLE[family] and package.searchpath(family, lua_files(tree))) then
+    return search_bundled(name)
   end
 end
 
--- These are refused even if package.path has them: an old Torch7's build cannot use our tensors.
-local REFUSED = {}
-explain(
-  REFUSED,
-  'cutorch cunn cudnn',
-  'run the script with `th --cuda=cpu` to do its GPU work on the CPU'
-)
-explain(REFUSED, 'cltorch clnn cunnx fbcunn nccl', 'it has no GPU support')
-
-local ABSENT = {}
-explain(ABSENT, 'qt qttorch qtwidget qtuiloader qtgui qtcore', 'it has no Qt windows')
-explain(
-  ABSENT,
-  [[camera cephes cv ffmpeg graphicsmagick hdf5 imgraph inn itorch lmdb loadcaffe matio nnx randomkit
-    stn unsup fb fbnn]],
-  "that package's C code is built against Torch7 itself"
-)
-explain(
-  ABSENT,
-  'argcheck class csvigo dataload display dp dpnn gfx mnist moses optnet rnn torchnet torchx',
-  'put a copy on LUA_PATH to use it'
-)
-
-local function searcher(reasons, report)
-  return function(name)
-    local family = name:match('^[^./]*')
-    if reasons[family] then
-      return report(("luatorch lacks the package '%s': %s"):format(family, reasons[family]), name)
-    end
-  end
+local function lack(reasons, name)
+  local family = family_of(name)
+  local reason = reasons[family]
+  return reason
+    and ("luatorch lacks the package '%s': %s"):format(family == 'pl' and name or family, reason)
 end
 
-table.insert(
-  package.loaders,
-  3, -- after package.preload and our own packages
-  searcher(REFUSED, function(message)
-    error(message, 0)
-  end)
-)
--- The reason joins the list of files that were tried, whose first line scripts match on.
-table.insert(
-  package.loaders,
-  3,
-  searcher(ABSENT, function(message)
-    return '\n\t' .. message
-  end)
-)
-
-local rocks = paths.home .. '/.luarocks'
-package.path = ('%s;%s/share/lua/5.1/?.lua;%s/share/lua/5.1/?/init.lua'):format(
-  package.path,
-  rocks,
-  rocks
-)
-package.cpath = ('%s;%s/lib/lua/5.1/?.so'):format(package.cpath, rocks)
+-- This comes after package.preload and our own packages. The reason for a missing package joins the
+-- list of files that were tried, whose first line scripts match on.
+table.insert(package.loaders, 3, function(name)
+  local refusal, reason = lack(absent.REFUSED, name), lack(absent.MISSING, name)
+  if refusal then
+    error(refusal, 0)
+  end
+  return reason and '\n\t' .. reason
+end)

@@ -1,0 +1,1 @@
+"""`luatorch rocks` and `luatorch activate`: the real LuaRocks, set up for this installation."""
