@@ -242,12 +242,18 @@ void SoftPlus_updateOutput(const Tensor& input, Tensor& output, double beta, dou
 }
 LT_THNN(SoftPlus_updateOutput);
 
-void SoftPlus_updateGradInput(const Tensor& input, const Tensor& grad_output, Tensor& grad_input,
-                              const Tensor* /*output*/, double beta, double limit) {
-  const auto f = [](auto g, auto x, auto beta, auto limit) {
-    return x * beta >= limit ? g : g * simd::sigmoid(x * beta);
+// The slope is 1 - e^(-beta y), in a form that keeps its relative accuracy where y is tiny.
+void SoftPlus_updateGradInput(const Tensor* /*input*/, const Tensor& grad_output,
+                              Tensor& grad_input, const Tensor& output, double beta, double limit) {
+  const auto f = [](auto g, auto y, auto beta, auto limit) {
+    using V = decltype(y);
+    simd::Mask<V> exponent;
+    const V fraction = simd::reduced_expm1(-simd::min(40 * one(y), y * beta), exponent);
+    const V scale = simd::power_of_two<V>(exponent);
+    return y * beta > limit ? g : g * simd::fma(-scale, fraction, one(y) - scale);
   };
-  backward(kCostly, input, grad_output, grad_input, false, f, beta, limit);
+  backward(kCostly, checked_output(output, grad_output), grad_output, grad_input, false, f, beta,
+           limit);
 }
 LT_THNN(SoftPlus_updateGradInput);
 

@@ -11,7 +11,13 @@ namespace {
 using simd::Strip;
 using simd::Totals;
 
-constexpr int64_t kCost = 3;
+// Channels go in order if they share an element of a result, as those of an expanded one do.
+int64_t cost_of(const Tensor* first, const Tensor* second) {
+  const bool shared = (first && may_self_overlap(*first)) ||
+                      (second && may_self_overlap(*second)) ||
+                      (first && second && may_overlap(*first, *second));
+  return shared ? simd::kInOrder : 3;
+}
 
 Around channels_of(const Tensor& input) {
   require(input.dim() >= 2, "expected a batch with channels in dimension 2, got ", input);
@@ -100,7 +106,7 @@ void BatchNormalization_updateOutput(const Tensor& input, Tensor& output, const 
     if (in.numel() == 0) return;
     for (Tensor* saved : {save_mean, save_std}) {
       require_separate(output, saved, "the saved statistics");
-      if (saved) saved->resize({shape.length});
+      if (saved) saved->resize_contiguous({shape.length});
     }
     const DenseResult result(output, {&in});
     const PerChannel<T> gain(weight, shape.length, "weight"), shift(bias, shape.length, "bias");
@@ -120,7 +126,8 @@ void BatchNormalization_updateOutput(const Tensor& input, Tensor& output, const 
           [&](int g) { return statistics.inverse(c + g) * gain.value_or(c + g, 1); });
       strip.each([=](auto at) { at.store(y, simd::fma(at.load(x) - mean, scale, offset)); });
     };
-    simd::for_each_channel(shape, kCost, normalize, result.data<T>(), in.data<T>());
+    simd::for_each_channel(shape, cost_of(running_mean, running_var), normalize, result.data<T>(),
+                           in.data<T>());
     result.finish();
   });
 }
@@ -172,8 +179,8 @@ void BatchNormalization_backward(const Tensor& input, const Tensor& grad_output,
         at.store(dx, simd::fma(at.load(x) - mean, slope, at.load(dy) - average) * factor);
       });
     };
-    simd::for_each_channel(shape, kCost, differentiate, result.data<T>(), in.data<T>(),
-                           grads.data<T>());
+    simd::for_each_channel(shape, cost_of(grad_weight, grad_bias), differentiate, result.data<T>(),
+                           in.data<T>(), grads.data<T>());
     result.finish();
   });
 }

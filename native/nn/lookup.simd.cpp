@@ -78,7 +78,8 @@ void embedding_renorm(Tensor& weight, const Tensor& indices, double limit, doubl
     using T = decltype(zero);
     const int64_t width = weight.size[1], step = weight.stride[1];
     T* data = weight.data<T>();
-    parallel_for(count, grain_for(4 * width), [&](int64_t begin, int64_t end) {
+    const int64_t grain = may_self_overlap(weight) ? INT64_MAX : grain_for(4 * width);
+    parallel_for(count, grain, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         T* row = data + rows[i] * weight.stride[0];
         double total = 0;

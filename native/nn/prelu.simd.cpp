@@ -67,7 +67,8 @@ void PReLU_accGradParameters(const Tensor& input, const Tensor& grad_output,
           [=](auto at) { return at.load(x) <= 0 ? at.load(x) * at.load(dy) : simd::Vec<T>{}; });
       for (int g = 0; g < strip.group_count(); ++g) grad_slopes[c + g] += T(scale * total[g]);
     };
-    simd::for_each_channel<T>(shape, 1, add, nullptr, in.data<T>(), grads.data<T>());
+    const int64_t cost = may_self_overlap(grad_weight) ? simd::kInOrder : 1;
+    simd::for_each_channel<T>(shape, cost, add, nullptr, in.data<T>(), grads.data<T>());
   });
 }
 LT_THNN(PReLU_accGradParameters);

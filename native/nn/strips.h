@@ -128,6 +128,13 @@ struct Strip {
   }
 };
 
+// The cost to give for groups that must go in order, because they write to the same place.
+constexpr int64_t kInOrder = 0;
+
+inline int64_t group_grain(int64_t size, int64_t cost) {
+  return cost == kInOrder ? INT64_MAX : grain_for(size * cost);
+}
+
 inline int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 // Runs a kernel on the columns of [block][row][column]. Walking down them in place would use a
@@ -192,7 +199,7 @@ template <class T, class Body, class... In>
 void for_each_column(const Around& shape, int64_t cost, const Body& body, T* out, const In*... in) {
   using Tiles = ColumnTiles<T, In...>;
   const int64_t per_block = divide_up(shape.inner, Tiles::kWidth);
-  const int64_t grain = grain_for(shape.length * std::min(shape.inner, Tiles::kWidth) * cost);
+  const int64_t grain = group_grain(shape.length * std::min(shape.inner, Tiles::kWidth), cost);
   parallel_for(shape.outer * per_block, grain, [&](int64_t begin, int64_t end) {
     const Tiles tiles(shape.length, shape.inner);
     for (int64_t t = begin; t < end; ++t) {
@@ -212,7 +219,7 @@ void for_each_line(const Around& shape, int64_t cost, const Body& body, T* out, 
     };
     return for_each_column(shape, cost, on_columns, out, in...);
   }
-  parallel_for(shape.outer, grain_for(shape.length * cost), [&](int64_t begin, int64_t end) {
+  parallel_for(shape.outer, group_grain(shape.length, cost), [&](int64_t begin, int64_t end) {
     for (int64_t r = begin; r < end; ++r) {
       body(Strip<T>::row(r * shape.length, shape.length), out, in...);
     }
@@ -227,7 +234,7 @@ void for_each_channel(Around shape, int64_t cost, const Body& body, T* out, cons
     shape.inner = std::exchange(shape.length, std::exchange(shape.outer, 1));
     return for_each_column(shape, cost, body, out, in...);
   }
-  const int64_t grain = grain_for(shape.outer * shape.inner * cost);
+  const int64_t grain = group_grain(shape.outer * shape.inner, cost);
   parallel_for(shape.length, grain, [&](int64_t begin, int64_t end) {
     for (int64_t c = begin; c < end; ++c) {
       const int64_t step = shape.length * shape.inner;

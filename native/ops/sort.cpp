@@ -138,23 +138,25 @@ void rank_lanes(const Tensor& values, const Tensor& indices, const Tensor& x, in
 void rank(Tensor& values, Tensor& indices, const Tensor& source, int64_t d, const Request& request,
           int base) {
   require(&values != &indices, "the values and the indices need a tensor each");
-  Tensor x = source;
+  const Tensor x = source;
   values.require_type(x.type);
   indices.require_type(LT_LONG);
   const Shape sizes = x.shape().with(d, request.count);
   values.resize(sizes);
   indices.resize(sizes);
   if (values.numel() == 0) return;
-  if (may_overlap(values, x) || may_overlap(indices, x)) x = x.clone();
+  const DenseResult chosen(values, {&x}), places(indices, {&x, &values});
   with_numeric(x.type, [&](auto zero) {
     using T = decltype(zero);
     if constexpr (sizeof(T) <= 4) {
       if (x.size[d] <= UINT32_MAX) {
-        return rank_lanes<T, uint32_t>(values, indices, x, d, request, base);
+        return rank_lanes<T, uint32_t>(chosen, places, x, d, request, base);
       }
     }
-    rank_lanes<T, uint64_t>(values, indices, x, d, request, base);
+    rank_lanes<T, uint64_t>(chosen, places, x, d, request, base);
   });
+  chosen.finish();
+  places.finish();
 }
 
 int64_t lane_length(const Tensor& x, int64_t d) {

@@ -135,9 +135,9 @@ def test_wide_3x3_layers(threads, dtype):
         )
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_deep_3x3_layers(threads, dtype):
-    rng = np.random.default_rng(6)
+def test_deep_3x3_layers(threads):
+    rng, dtype = np.random.default_rng(6), np.float32
+    check(rng, dtype, (7, 130, 27, 30), 190, (3, 3), (1, 1), (1, 1), (1, 1), 1)
     check(rng, dtype, (2, 131, 15, 18), 197, (3, 3), (1, 1), (1, 1), (1, 1), 1)
     check(rng, dtype, (1, 259, 16, 15), 257, (3, 3), (1, 1), (1, 2), (1, 1), 1)
     check(rng, dtype, (3, 230, 30, 27), 97, (3, 3), (1, 1), (0, 1), (1, 1), 1)

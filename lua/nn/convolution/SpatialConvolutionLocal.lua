@@ -3,6 +3,7 @@
 -- oH x oW x nOutputPlane x nInputPlane x kH x kW, and the `bias` nOutputPlane x oH x oW.
 require('nn.Module')
 local common = require('nn.convolution.common')
+local kept = require('nn.kept')
 local parameters = require('nn.convolution.parameters')
 local planes = require('nn.planes')
 
@@ -59,6 +60,7 @@ end
 
 function Local:updateOutput(input)
   local batch, sizes = measure(self, input)
+  kept.store(self, 'finput', input)
   local weights = weight_matrices(self, self.weight:contiguous())
   local products = torch.bmm(input_matrices(self, input, batch), weights:transpose(2, 3))
   self.output:resize(sizes):copy(products:permute(2, 3, 1))
@@ -87,7 +89,7 @@ end
 
 function Local:accGradParameters(input, gradOutput, scale)
   local gradients = gradient_matrices(self, input, gradOutput)
-  local taps = input_matrices(self, input, gradients:size(2))
+  local taps = input_matrices(self, kept.recall(self, 'finput', input), gradients:size(2))
   weight_matrices(self, self.gradWeight):baddbmm(scale or 1, gradients:transpose(2, 3), taps)
   if self.bias then
     self.gradBias:add(scale or 1, gradients:sum(2):transpose(1, 3))

@@ -16,18 +16,19 @@ local function groups(module)
   end
 end
 
--- Calls a kernel with four tensors, then `buffers` of THNN's work tensors, which stay empty here,
--- then the rest.
+-- Calls a kernel with four tensors, then `buffers` of THNN's work tensors, then the rest. Forward
+-- may copy its input into `finput`, which only a layer with a weight gradient needs.
 local function call(module, kernel, buffers, input, a, b, c, ...)
   if buffers == 0 then
     return kernel(input, a, b, c or nil, ...)
   end
   module.finput = module.finput or module.weight.new()
   module.fgradInput = module.fgradInput or module.weight.new()
+  local finput = module.gradWeight and module.finput or nil
   if buffers == 1 then
-    return kernel(input, a, b, c or nil, module.finput, ...)
+    return kernel(input, a, b, c or nil, finput, ...)
   end
-  kernel(input, a, b, c or nil, module.finput, module.fgradInput, ...)
+  kernel(input, a, b, c or nil, finput, module.fgradInput, ...)
 end
 
 -- Gives a class the three methods that call the THNN kernels of `name`. `buffers` lists how many
@@ -85,8 +86,8 @@ function common.delegate(class, name, buffers, arguments)
   end
 end
 
--- Gives a class `reset`, `noBias`, and the methods that drop the work tensors that a model saved by
--- Torch7 may hold. `inputs` names the field with the number of input features.
+-- Gives a class `reset`, `noBias`, and the methods that drop the work tensors. Files and clones
+-- are spared them too. `inputs` names the field with the number of input features.
 function common.add_methods(class, axes, inputs)
   function class:reset(stdv)
     local fan_in = self[inputs or 'nInputPlane']
@@ -107,6 +108,14 @@ function common.add_methods(class, axes, inputs)
       self.fgradInput = self.fgradInput and self.fgradInput.new()
     end
     return nn.Module.type(self, name, cache)
+  end
+
+  function class:write(file)
+    local fields = {}
+    for key, value in pairs(self) do
+      fields[key] = key == 'finput' and torch.isTensor(value) and value.new() or value
+    end
+    file:writeObject(fields)
   end
 
   function class:clearState()

@@ -3,6 +3,7 @@
 require('nn.Module')
 local centres = require('nn.distance.centres')
 local learnt = require('nn.learnt')
+local support = require('nn.support')
 
 local Euclidean, parent = torch.class('nn.Euclidean', 'nn.Module')
 
@@ -21,3 +22,5 @@ Euclidean.updateGradInput = centres.updateGradInput
 function Euclidean:accGradParameters(input, gradOutput, scale)
   self.gradWeight:add(-(scale or 1), centres.gradient(self, input, gradOutput):sum(1))
 end
+
+support.scratch(Euclidean, '_input')

@@ -58,7 +58,7 @@ end
 
 function Kmeans:updateOutput(input)
   local distances, clusters = nearest(self, input, self.k)
-  self.loss = distances:sum()
+  self.loss, self._clusters = distances:sum(), clusters
   return self.output:resizeAs(clusters):copy(clusters)
 end
 
@@ -67,10 +67,12 @@ function Kmeans:updateGradInput(input)
 end
 
 function Kmeans:accGradParameters(input, _, scale)
-  local clusters = self.output:long()
+  local clusters = self._clusters or self.output:long()
   local counts = self.clusterSampleCount:zero():indexAdd(1, clusters, self.output:clone():fill(1))
   local offsets = self.weight:index(1, clusters):csub(input)
   local sums = self.weight:clone():zero():indexAdd(1, clusters, offsets)
   local divisors = support.rows(counts + EPSILON):t():expandAs(sums)
   self.gradWeight:addcdiv(self.scale or scale or 1, sums, divisors)
 end
+
+support.scratch(Kmeans, '_clusters')

@@ -4,6 +4,7 @@
 require('nn.Module')
 local centres = require('nn.distance.centres')
 local learnt = require('nn.learnt')
+local support = require('nn.support')
 
 local WeightedEuclidean, parent = torch.class('nn.WeightedEuclidean', 'nn.Module')
 
@@ -33,3 +34,5 @@ function WeightedEuclidean:accGradParameters(input, gradOutput, scale)
 end
 
 WeightedEuclidean.accUpdateGradParameters = parent.sharedAccUpdateGradParameters
+
+support.scratch(WeightedEuclidean, '_input')

@@ -1,5 +1,6 @@
 -- The distances from samples to the columns of a weight, each coordinate optionally scaled by
 -- `diagCov`. Intermediate tensors are samples x inputSize x outputSize.
+local kept = require('nn.kept')
 local support = require('nn.support')
 
 local centres = {}
@@ -11,8 +12,9 @@ local function per_sample(matrix, like)
   return nn.utils.addSingletonDimension(matrix):expandAs(like)
 end
 
+-- From the samples that forward saw.
 function centres.offsets(module, input)
-  local x, weight = support.rows(input), module.weight
+  local x, weight = support.rows(kept.recall(module, '_input', input)), module.weight
   local samples = x:unfold(2, 1, 1):expand(x:size(1), weight:size(1), weight:size(2))
   return torch.add(samples, -1, per_sample(weight, samples))
 end
@@ -28,6 +30,7 @@ end
 
 function centres.updateOutput(module, input)
   support.require_features(module, input, module.weight:size(1))
+  kept.store(module, '_input', input)
   local distances = centres.scaled(module, centres.offsets(module, input)):norm(2, 2)
   module.output:resize(support.resized(input, input:dim(), module.weight:size(2)))
   return module.output:copy(distances)

@@ -60,8 +60,9 @@ bool suits_winograd(const ConvolutionJob& job) {
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1 && axis.padding <= 2;
   };
   const int64_t tiles = (job.height.out + 3) / 4 * ((job.width.out + 3) / 4);
-  return fits(job.height) && fits(job.width) && job.depth.in == 1 && job.depth.out == 1 &&
-         job.depth.padding == 0 && job.groups == 1 && std::min(job.channels, job.filters) >= 16 &&
+  return job.type == LT_FLOAT && fits(job.height) && fits(job.width) && job.depth.in == 1 &&
+         job.depth.out == 1 && job.depth.padding == 0 && job.groups == 1 &&
+         std::min(job.channels, job.filters) >= 16 &&
          job.batch * tiles >= (std::min(job.channels, job.filters) >= 256 ? 16 : 32) &&
          16 * tiles <= 2 * job.output_plane();
 }
@@ -74,7 +75,7 @@ bool suits_unfolding(const ConvolutionJob& job) {
 void run(ConvolutionJob& job, const Tensor& input, const Tensor& output, const Tensor& weight,
          const Tensor* bias = nullptr) {
   static const auto direct = tuned<void(void*)>("convolve_directly");
-  static const auto winograd = tuned<void(void*)>("convolve_by_winograd");
+  static const auto winograd = tuned<bool(void*)>("convolve_by_winograd");
   static const auto unfolded =
       tuned<void(void*, const Tensor&, const Tensor&, const Tensor&, const Tensor*)>(
           "convolve_unfolded");
@@ -85,7 +86,7 @@ void run(ConvolutionJob& job, const Tensor& input, const Tensor& output, const T
   job.weight = weight.bytes();
   job.bias = bias ? bias->bytes() : nullptr;
   if (job.batch == 0) return;
-  if (suits_winograd(job)) return winograd(&job);
+  if (suits_winograd(job) && winograd(&job)) return;
   if (suits_unfolding(job)) return unfolded(&job, input, output, weight, bias);
   direct(&job);
 }

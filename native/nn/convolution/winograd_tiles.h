@@ -8,6 +8,15 @@ namespace lt::simd {
 namespace {
 
 constexpr int kPoints = 36;
+// A patch is at most this many tiles wide and high.
+constexpr int kWidestPatch = 8, kTallestPatch = 16;
+
+// A float's magnitude as an integer, which orders them too, with NaN above infinity.
+using Peak = int32_t;
+using Peaks = Vec<Peak>;
+constexpr int kPeakPitch = 4 * kWidestPatch + 2 * kLanes<Peak>;
+
+LT_INLINE Peaks peaks_of(Vec<float> values) { return Peaks(abs(values)); }
 
 // A batch of images as [image][channel][row][column].
 template <class T>
@@ -36,10 +45,11 @@ class Tiling {
       : rows_(parts_of(height, 4)), columns_(parts_of(width, 4)) {
     most_tiles = std::min(most_tiles, parts_of(batch * rows_ * columns_, sharers));
     // Patches an even number of tiles wide keep the transposed squares whole.
-    patch_columns_ = std::min(columns_, round_up(parts_of(columns_, parts_of(columns_, 8)), 2));
+    patch_columns_ =
+        std::min(columns_, round_up(parts_of(columns_, parts_of(columns_, kWidestPatch)), 2));
     across_ = parts_of(columns_, patch_columns_);
-    patch_rows_ =
-        parts_of(rows_, parts_of(rows_, std::max<int64_t>(1, most_tiles / patch_columns_)));
+    const int64_t tallest = std::clamp<int64_t>(most_tiles / patch_columns_, 1, kTallestPatch);
+    patch_rows_ = parts_of(rows_, parts_of(rows_, tallest));
     down_ = parts_of(rows_, patch_rows_);
     patches_ = batch * down_ * across_;
     per_block_ = std::max<int64_t>(1, most_tiles / (patch_rows_ * patch_columns_));
@@ -83,7 +93,6 @@ struct Points {
   T* at(int point, int64_t row, int64_t channel = 0) const {
     return data + point * point_pitch + row * row_pitch + channel;
   }
-  void zero() const { std::fill_n(data, kPoints * point_pitch, T{0}); }
 };
 
 // The memory of `count` sets of points. It is the first set itself.
@@ -105,11 +114,37 @@ class PointSets : public Points<T> {
   const Scratch<T> values_;
 };
 
+// Transposes a square of `count` pixels of some channels, and raises their `peaks`, if any.
+template <class T>
+LT_INLINE void gather_square(T* pixels, Peak* peaks, const T* from, int64_t plane, int64_t channels,
+                             int64_t count) {
+  constexpr int lanes = kLanes<T>;
+  Vec<T> square[lanes];
+  if (channels >= lanes && count >= lanes) {
+    unrolled<lanes>([&](int c) LT_LAMBDA { square[c] = load(from + c * plane); });
+  } else {
+    count = std::min<int64_t>(count, lanes);
+    unrolled<lanes>([&](int c) LT_LAMBDA {
+      square[c] = c < channels ? load_part(from + c * plane, count) : Vec<T>{};
+    });
+  }
+  if (peaks) {
+    Peaks peak[2] = {};
+    unrolled<lanes>([&](int c) LT_LAMBDA { peak[c % 2] = max(peak[c % 2], peaks_of(square[c])); });
+    store(peaks, max(load(peaks), max(peak[0], peak[1])));
+  }
+  transpose<T>(square);
+  unrolled<lanes>([&](int x) LT_LAMBDA {
+    if (x < count) store(pixels + x * lanes, square[x]);
+  });
+}
+
 // Copies a window of up to kLanes<T> channels into `pixels` as [row][column][channel]; what lies
 // outside the image is 0.
 template <class T>
-[[gnu::noinline]] void gather_window(T* pixels, const Images<T>& images, int64_t image, int64_t c,
-                                     int64_t top, int64_t left, int64_t rows, int64_t columns) {
+[[gnu::noinline]] void gather_window(T* pixels, Peak* peaks, const Images<T>& images, int64_t image,
+                                     int64_t c, int64_t top, int64_t left, int64_t rows,
+                                     int64_t columns) {
   constexpr int lanes = kLanes<T>;
   const int64_t first = std::clamp<int64_t>(-left, 0, columns);
   const int64_t last = std::clamp<int64_t>(images.width - left, first, columns);
@@ -121,23 +156,26 @@ template <class T>
     const T* row = images.channel(image, c) + (top + y) * images.width;
     for (int64_t next = first; next < last; next += lanes) {
       const int64_t x = std::max(first, std::min(next, last - lanes));  // the last square overlaps
-      transpose_block<true>(pixels + x * lanes, lanes, row + left + x, images.plane(),
-                            images.channels - c, last - x);
+      gather_square(pixels + x * lanes, peaks ? peaks + y * kPeakPitch + x : peaks, row + left + x,
+                    images.plane(), images.channels - c, last - x);
     }
   }
 }
 
-// Transforms each tile of a patch, whose window starts `margin` pixels before the tile.
+// Transforms each tile of a patch, whose window starts `margin` pixels before the tile. `peaks`, if
+// any, gets the largest magnitude of each pixel of the window.
 template <class Matrix, class T>
 [[gnu::noinline]] void patch_to_points(const Points<T>& points, int64_t first_tile,
                                        const Images<T>& images, const Patch& patch,
-                                       int64_t top_margin, int64_t left_margin, T* pixels) {
+                                       int64_t top_margin, int64_t left_margin, T* pixels,
+                                       Peak* peaks = nullptr) {
   constexpr int lanes = kLanes<T>;
   const int64_t rows = 4 * patch.rows + Matrix::kFrom - 4,
                 columns = 4 * patch.columns + Matrix::kFrom - 4;
   const int64_t pitch = points.point_pitch;
+  if (peaks) std::fill_n(peaks, rows * kPeakPitch, 0);
   for (int64_t c = 0; c < images.channels; c += lanes) {
-    gather_window(pixels, images, patch.image, c, 4 * patch.top - top_margin,
+    gather_window(pixels, peaks, images, patch.image, c, 4 * patch.top - top_margin,
                   4 * patch.left - left_margin, rows, columns);
     for (int64_t ty = 0; ty < patch.rows; ++ty) {
       for (int64_t tx = 0; tx < patch.columns; ++tx) {

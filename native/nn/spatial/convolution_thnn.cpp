@@ -66,25 +66,46 @@ Layer volumetric_full(Int dT, Int dW, Int dH, Int padT, Int padW, Int padH, Int 
   return volumetric_full_dilated(dT, dW, dH, padT, padW, padH, 1, 1, 1, adjT, adjW, adjH);
 }
 
+void keep(Tensor* finput, const Tensor& input, std::initializer_list<const Tensor*> others) {
+  if (!finput) return;
+  for (const Tensor* other : others) nn::require_separate(*finput, other, "finput");
+  require_layer_type(*finput, input);
+  finput->resize_as(input);
+  copy(*finput, input);
+}
+
+// Whether a layer's weight gradient is that of the input which forward saw, or of the tensor as it
+// is now. Torch7's is the former where forward unfolds the input into `finput`; ours copies it
+// there.
+enum Input { kKept, kReread };
+
 // The entries of a layer whose trailing arguments `Make` takes. Before those come `kBuffers` work
-// tensors, which are not used. THNN has no groups, so they come last, in a list that may be nil.
-template <auto Make, int kBuffers, class = decltype(Make),
+// tensors, of which only `finput` is used. THNN has no groups, so they come last, in a list that
+// may be nil.
+template <auto Make, int kBuffers, Input kInput = kReread, class = decltype(Make),
           class = std::make_index_sequence<kBuffers>>
 struct Entries;
 
 template <size_t>
 using Buffer = const Tensor*;
 
-template <auto Make, int kBuffers, class... Geometry, size_t... I>
-struct Entries<Make, kBuffers, Layer (*)(Geometry...), std::index_sequence<I...>> {
+template <auto Make, int kBuffers, Input kInput, class... Geometry, size_t... I>
+struct Entries<Make, kBuffers, kInput, Layer (*)(Geometry...), std::index_sequence<I...>> {
   static Layer layer(Geometry... geometry, const Shape& groups) {
     Layer made = Make(geometry...);
     if (groups.dim()) made.window.groups = groups[0];
     return made;
   }
+  template <class Pointer, class... Rest>
+  static Pointer finput(Pointer first, Rest...) {
+    return first;
+  }
   static void forward(const Tensor& input, Tensor& output, const Tensor& weight, const Tensor* bias,
-                      Buffer<I>..., Geometry... geometry, const Shape& groups) {
+                      std::conditional_t<kInput == kKept && I == 0, Tensor*, Buffer<I>>... buffers,
+                      Geometry... geometry, const Shape& groups) {
+    if constexpr (kInput == kKept) keep(finput(buffers...), input, {&output, &weight, bias});
     layer(geometry..., groups).forward(output, input, weight, bias);
+    ((void)buffers, ...);
   }
   static void backward(const Tensor& input, const Tensor& grad_output, Tensor& grad_input,
                        const Tensor& weight, Buffer<I>..., Geometry... geometry,
@@ -92,32 +113,36 @@ struct Entries<Make, kBuffers, Layer (*)(Geometry...), std::index_sequence<I...>
     layer(geometry..., groups).backward(grad_input, input, grad_output, weight);
   }
   static void accumulate(const Tensor& input, const Tensor& grad_output, Tensor& grad_weight,
-                         Tensor* grad_bias, Buffer<I>..., Geometry... geometry, double scale,
-                         const Shape& groups) {
-    layer(geometry..., groups).accumulate(grad_weight, grad_bias, input, grad_output, scale);
+                         Tensor* grad_bias, Buffer<I>... buffers, Geometry... geometry,
+                         double scale, const Shape& groups) {
+    const Tensor* kept = kInput == kKept ? finput(buffers..., &input) : nullptr;
+    const bool fits = kept && kept->type == input.type && kept->has_shape_of(input);
+    layer(geometry..., groups)
+        .accumulate(grad_weight, grad_bias, fits ? *kept : input, grad_output, scale);
   }
 };
 
 // The numbers are how many work tensors each of the three entries takes.
-#define LT_CONVOLUTION(layer, make, in_forward, in_backward, in_accumulate)                    \
-  LT_KERNEL_AS(kComposes, "THNN." #layer "_updateOutput", Entries<make, in_forward>::forward); \
-  LT_KERNEL_AS(kComposes, "THNN." #layer "_updateGradInput",                                   \
-               Entries<make, in_backward>::backward);                                          \
-  LT_KERNEL_AS(kComposes, "THNN." #layer "_accGradParameters",                                 \
-               Entries<make, in_accumulate>::accumulate)
+#define LT_CONVOLUTION(layer, make, input, in_forward, in_backward, in_accumulate) \
+  LT_KERNEL_AS(kComposes, "THNN." #layer "_updateOutput",                          \
+               Entries<make, in_forward, input>::forward);                         \
+  LT_KERNEL_AS(kComposes, "THNN." #layer "_updateGradInput",                       \
+               Entries<make, in_backward>::backward);                              \
+  LT_KERNEL_AS(kComposes, "THNN." #layer "_accGradParameters",                     \
+               Entries<make, in_accumulate, input>::accumulate)
 
-LT_CONVOLUTION(TemporalPaddedConvolution, temporal_padded, 0, 0, 0);
-LT_CONVOLUTION(TemporalRowConvolution, temporal_row, 2, 2, 2);
-LT_CONVOLUTION(SpatialConvolutionMM, spatial, 2, 2, 2);
-LT_CONVOLUTION(SpatialDepthWiseConvolution, spatial_depthwise, 2, 2, 2);
-LT_CONVOLUTION(SpatialDilatedConvolution, spatial_dilated, 2, 1, 2);
-LT_CONVOLUTION(SpatialFullConvolution, spatial_full, 2, 1, 2);
-LT_CONVOLUTION(SpatialFullDilatedConvolution, spatial_full_dilated, 2, 1, 2);
-LT_CONVOLUTION(VolumetricConvolution, volumetric_unsized, 2, 1, 2);
-LT_CONVOLUTION(VolumetricConvolutionMM, volumetric, 1, 2, 1);
-LT_CONVOLUTION(VolumetricDilatedConvolution, volumetric_dilated, 2, 1, 2);
-LT_CONVOLUTION(VolumetricFullConvolution, volumetric_full, 2, 2, 2);
-LT_CONVOLUTION(VolumetricFullDilatedConvolution, volumetric_full_dilated, 2, 2, 2);
+LT_CONVOLUTION(TemporalPaddedConvolution, temporal_padded, kReread, 0, 0, 0);
+LT_CONVOLUTION(TemporalRowConvolution, temporal_row, kKept, 2, 2, 2);
+LT_CONVOLUTION(SpatialConvolutionMM, spatial, kKept, 2, 2, 2);
+LT_CONVOLUTION(SpatialDepthWiseConvolution, spatial_depthwise, kKept, 2, 2, 2);
+LT_CONVOLUTION(SpatialDilatedConvolution, spatial_dilated, kReread, 2, 1, 2);
+LT_CONVOLUTION(SpatialFullConvolution, spatial_full, kReread, 2, 1, 2);
+LT_CONVOLUTION(SpatialFullDilatedConvolution, spatial_full_dilated, kReread, 2, 1, 2);
+LT_CONVOLUTION(VolumetricConvolution, volumetric_unsized, kReread, 2, 1, 2);
+LT_CONVOLUTION(VolumetricConvolutionMM, volumetric, kKept, 1, 2, 1);
+LT_CONVOLUTION(VolumetricDilatedConvolution, volumetric_dilated, kReread, 2, 1, 2);
+LT_CONVOLUTION(VolumetricFullConvolution, volumetric_full, kReread, 2, 2, 2);
+LT_CONVOLUTION(VolumetricFullDilatedConvolution, volumetric_full_dilated, kReread, 2, 2, 2);
 
 LT_KERNEL_AS(kComposes, "THNN.TemporalConvolution_updateOutput",
              Entries<temporal_with_sizes, 0>::forward);
