@@ -54,7 +54,7 @@ while words[at] and words[at]:find('^%-.') do
 end
 
 -- Unlike `th`, LuaJIT has the plain `print`, and gives a script its arguments in `...` too.
-_G.print = print_old
+_G.print = _G.print_old
 local script = words[at]
 _G.arg = table.move(words, 1, #words, 1 - at, { [-at] = 'luajit' })
 for _, step in ipairs(steps) do
