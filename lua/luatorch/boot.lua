@@ -30,5 +30,6 @@ package.loaders[2] = function(name)
 end
 
 require('luatorch.compat52.library')
-keep('ipairs loadstring pairs')
+keep('ipairs loadstring')
+rawset(standard, 'pairs', require('luatorch.compat52.order').raw_pairs)
 return require('luatorch.bridge.host').protect

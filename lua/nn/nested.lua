@@ -1,5 +1,7 @@
 -- Gradients for inputs that may be tensors or nested tables of them. Each function reuses the
 -- tensors of `to` where it can, and returns the result. Anything else in an input has no gradient.
+local pairs = require('luatorch.compat52.order').raw_pairs
+
 local nested = {}
 
 local isTensor = torch.isTensor

@@ -1,5 +1,6 @@
 -- Helpers for layers: operations on nested tables of tensors, type conversion and buffers.
 local raise = require('luatorch.errors').raise
+local pairs = require('luatorch.compat52.order').raw_pairs
 
 local utils = {}
 nn.utils = utils

@@ -2,6 +2,7 @@
 -- luacheck: ignore 122 142
 local metatable, rawget, type, select = debug.getmetatable, rawget, type, select
 local raw_pairs, raw_ipairs = pairs, ipairs
+local order = require('luatorch.compat52.order')
 
 local function metamethod(value, name)
   local meta = metatable(value)
@@ -45,7 +46,9 @@ local function iterator_factory(name, plain)
   end
 end
 
-_G.pairs = iterator_factory('pairs', raw_pairs)
+_G.next = order.next
+_G.pairs = iterator_factory('pairs', order.pairs)
+order.raw_pairs = iterator_factory('pairs', raw_pairs)
 _G.ipairs = iterator_factory('ipairs', raw_ipairs)
 
 function _G.rawlen(value)

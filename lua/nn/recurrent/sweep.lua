@@ -1,6 +1,8 @@
 -- One layer's pass through time, in one direction. Sequences are packed: a matrix has the rows of
 -- the first time step, then those of the second, and `counts` says how many each has. Longer
 -- sequences come first, so those that are running are always the first rows of a state.
+local next = require('luatorch.compat52.order').raw_next
+
 local sweep = {}
 
 -- Calls visit(rows of each matrix, rows of each state) for each time step.
