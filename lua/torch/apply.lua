@@ -108,7 +108,18 @@ local function unpin(holder)
   return holder and hold(holder, nil)
 end
 
+local function is_on_gpu(x)
+  return x and handles.tensor_header(x).device > 0
+end
+
+local function host_copy(x)
+  return x and x:type(support.class_name('Tensor', handles.kinds[getmetatable(x)].element, 0))
+end
+
 function apply.each(f, x, y, z)
+  if is_on_gpu(x) and handles.kinds[getmetatable(x)].device > 0 then
+    return x:copy(apply.each(f, host_copy(x), host_copy(y), host_copy(z)))
+  end
   local metatable = type(f) ~= 'function' and debug.getmetatable(f)
   if type(f) ~= 'function' and not (metatable and metatable.__call) then
     raise('%s: expected a function, got %s', z and 'map2' or y and 'map' or 'apply', class.type(f))

@@ -9,7 +9,7 @@ local raise = require('luatorch.errors').raise
 
 local type, getmetatable = type, getmetatable
 local set, set_storage = native.bind('set'), native.bind('set_storage', 'set')
-local allocate = native.bind('resize', 'Tensor')
+local allocate, assign = native.bind('resize', 'Tensor'), native.bind('assign', 'Tensor')
 local resize_strided = native.bind('resize_strided', 'resize')
 local whole_storage = native.bind('storage_as_tensor', 'set')
 
@@ -61,8 +61,9 @@ local function view_storage(x, storage, offset, sizes, ...)
 end
 
 local function is_storage_of(value, x)
-  return torch.isStorage(value)
-    and handles.kinds[getmetatable(value)].element == handles.kinds[getmetatable(x)].element
+  local kind = handles.kinds[getmetatable(x)]
+  local name = support.class_name('Storage', kind.element, kind.device)
+  return support.accepts[name][getmetatable(value)]
 end
 
 -- As in Torch7, a size may be written as a string.
@@ -76,7 +77,7 @@ end
 function construct.set(x, first, ...)
   if first == nil then
     set_storage(x, nil, 0, nil, nil)
-  elseif rawequal(getmetatable(first), getmetatable(x)) then
+  elseif handles.kinds[getmetatable(x)].accepts[getmetatable(first)] then
     set(x, first)
   elseif is_storage_of(first, x) then
     view_storage(x, first, ...)
@@ -147,6 +148,8 @@ function construct.constructor(kind)
     local x = new()
     if type(first) == 'number' and support.sizes(first, ...) then
       allocate(x, support.packed.sizes)
+    elseif type(first) == 'table' and kind.device > 0 then
+      assign(x, torch[kind.element.name .. 'Tensor'](first))
     elseif type(first) == 'table' then
       local sizes = nested_sizes(first)
       if sizes[1] then

@@ -59,4 +59,23 @@ function elements.accessors(element)
   end
 end
 
+local device_element = native.bind('device_element', 'index')
+local set_device_element = native.bind('set_device_element', 'index')
+
+-- Returns read(header, at) and write(header, at, value), for the header of a storage on any device.
+function elements.of_storage(element)
+  local read, write = elements.accessors(element)
+  return function(storage, at)
+    if storage.device > 0 then
+      return device_element(storage, at)
+    end
+    return read(storage.data, at)
+  end, function(storage, at, value)
+    if storage.device > 0 then
+      return set_device_element(storage, at, value)
+    end
+    return write(storage.data, at, value)
+  end
+end
+
 return elements

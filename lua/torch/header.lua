@@ -47,7 +47,7 @@ end
 function header.extend_element_size()
   for metatable, kind in pairs(kinds) do
     local declared = rawget(metatable, 'elementSize')
-    if declared then
+    if declared and not registry.extended[declared] then
       function metatable.elementSize()
         return kind.element.bytes
       end

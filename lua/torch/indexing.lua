@@ -1,14 +1,14 @@
 -- x[i], x[{...}], x[mask] and x[LongStorage], to read and to assign.
 local ffi = require('ffi')
-local accessors = require('torch.elements').accessors
+local accessors = require('torch.elements').of_storage
 local class = require('luatorch.class')
 local handles = require('luatorch.ffi.handles')
 local native = require('luatorch.ffi.native')
-local check_self = require('luatorch.ffi.support').check_self
+local support = require('luatorch.ffi.support')
 local raise = require('luatorch.errors').raise
 
 local cast, type, tonumber, getmetatable = ffi.cast, type, tonumber, getmetatable
-local header_of, kinds = handles.tensor_header, handles.kinds
+local header_of, kinds, check_self = handles.tensor_header, handles.kinds, support.check_self
 local select_into, narrow_into = native.bind('select'), native.bind('narrow')
 local set, fill, copy = native.bind('set'), native.bind('fill'), native.bind('copy')
 local squeeze_all, squeeze_one = native.bind('squeeze'), native.bind('squeeze_dim', 'squeeze')
@@ -98,8 +98,12 @@ local function locate(x, key)
   return slice(x, key)
 end
 
-local function is_mask(key)
-  return rawequal(getmetatable(key), class.metatables['torch.ByteTensor'])
+-- A Cuda tensor takes masks of other types too, as in early cutorch.
+local function is_mask(key, kind)
+  if kind.device ~= 0 then
+    return torch.isTensor(key)
+  end
+  return support.accepts['torch.ByteTensor'][getmetatable(key)]
 end
 
 local function assign(view, value)
@@ -117,12 +121,12 @@ function indexing.install(metatable, kind)
   local read, write = accessors(kind.element)
   local handle_type, new = kind.handle_type, kind.new
 
-  local function data_at(x, offset)
+  local function storage_at(x, offset)
     local storage = cast(handle_type, x)[0].storage
     if storage == nil or offset < 0 or offset >= storage.size then
       raise('the tensor reaches beyond its storage')
     end
-    return storage.data
+    return storage
   end
 
   local function is_index(key)
@@ -136,8 +140,8 @@ function indexing.install(metatable, kind)
     if is_index(key) then
       check_self(x, metatable)
       local view, offset = locate(x, key)
-      return view or read(data_at(x, offset), offset), true
-    elseif is_mask(key) then
+      return view or read(storage_at(x, offset), offset), true
+    elseif is_mask(key, kind) then
       return x:maskedSelect(key), true
     end
     return false
@@ -156,9 +160,9 @@ function indexing.install(metatable, kind)
         if not number then
           raise('number expected for one element, got %s', class.type(value))
         end
-        write(data_at(x, offset), offset, number)
+        write(storage_at(x, offset), offset, number)
       end
-    elseif not is_mask(key) then
+    elseif not is_mask(key, kind) then
       return false
     elseif torch.isTensor(value) then
       x:maskedCopy(key, value)
@@ -185,7 +189,7 @@ function indexing.install(metatable, kind)
         if header.nDimension > 0 and key <= tonumber(header.size[0]) then
           if header.nDimension == 1 then
             local offset = header.storageOffset + header.stride[0] * (key - 1)
-            return read(data_at(x, offset), offset)
+            return read(storage_at(x, offset), offset)
           end
           local view = new()
           select_into(view, x, 0, key - 1)
@@ -207,7 +211,7 @@ function indexing.install(metatable, kind)
       local header = cast(handle_type, x)[0]
       if header.nDimension == 1 and key <= tonumber(header.size[0]) then
         local offset = header.storageOffset + header.stride[0] * (key - 1)
-        return write(data_at(x, offset), offset, value)
+        return write(storage_at(x, offset), offset, value)
       end
     end
     return newindex_in_general(x, key, value)

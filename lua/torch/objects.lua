@@ -2,7 +2,6 @@
 local ffi = require('ffi')
 local class = require('luatorch.class')
 local handles = require('luatorch.ffi.handles')
-local sharing = require('torch.sharing')
 local support = require('luatorch.ffi.support')
 local raise = require('luatorch.errors').raise
 
@@ -101,7 +100,7 @@ end
 -- The tensor, storage or generator of the class `name` at an address. It takes over one `retain`,
 -- as when an object is handed from one thread to another.
 function torch.pushudata(pointer, name)
-  local object = sharing.with_type(handles.adopt(handles.address_of(pointer)), name)
+  local object = handles.adopt(handles.address_of(pointer))
   if class.typename(object) ~= name then
     raise(
       'pushudata: expected the address of a %s, got that of a %s',

@@ -23,7 +23,7 @@ local function matrix_product(a, b)
 end
 
 return function(metatable, kind)
-  local new = kind.new
+  local new, accepts = kind.new, kind.accepts
 
   local function combined(kernel)
     return function(a, b)
@@ -36,7 +36,7 @@ return function(metatable, kind)
   -- The three functions deal with two tensors, a number on the right, and a number on the left.
   local function operator(symbol, with_tensor, number_right, number_left)
     return function(a, b)
-      local left, right = getmetatable(a) == metatable, getmetatable(b) == metatable
+      local left, right = accepts[getmetatable(a)], accepts[getmetatable(b)]
       if left and right and with_tensor then
         return with_tensor(a, b)
       end

@@ -17,22 +17,15 @@ function sharing.native_of(value)
   return native and native(value)
 end
 
--- A Cuda type is no part of the native object, so it is put back from its name.
-function sharing.with_type(object, name)
-  local metatable = class.metatables[name]
-  if metatable and rawget(metatable, '__cpuName') == class.typename(object) then
-    debug.setmetatable(object, metatable)
-  end
-  return object
-end
-
 function sharing.adopt(address, name)
-  local object = handles.adopt(address)
   if name:find('^tds%.') then
     require('tds')
+  elseif name:find('^torch%.Cuda') then
+    require('cutorch')
   end
+  local object = handles.adopt(address)
   local wrap = rawget(class.metatables[name] or {}, '__wrap')
-  return wrap and wrap(object) or sharing.with_type(object, name)
+  return wrap and wrap(object) or object
 end
 
 return sharing

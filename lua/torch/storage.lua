@@ -1,7 +1,7 @@
 -- The storage classes: their constructors, their indexing, and the methods that
 -- luatorch/_ops/storage.py declares.
 local ffi = require('ffi')
-local accessors = require('torch.elements').accessors
+local accessors = require('torch.elements').of_storage
 local class = require('luatorch.class')
 local handles = require('luatorch.ffi.handles')
 local native = require('luatorch.ffi.native')
@@ -22,13 +22,20 @@ function storage.size(s)
   return tonumber(handles.storage_header(s).size)
 end
 
+local function is_on_gpu(s)
+  return handles.storage_header(s).device > 0
+end
+
 function storage.data(s)
+  if is_on_gpu(s) and storage.size(s) > 0 then
+    raise('data: the elements are on a GPU, where Lua cannot point: copy them to the host first')
+  end
   return cast(handles.kinds[getmetatable(s)].handle_type, s)[0].data
 end
 
 local function vector(s)
-  local tensor =
-    support.makers['torch.' .. handles.kinds[getmetatable(s)].element.name .. 'Tensor']()
+  local kind = handles.kinds[getmetatable(s)]
+  local tensor = support.makers[support.class_name('Tensor', kind.element, kind.device)]()
   as_tensor(tensor, s)
   return tensor
 end
@@ -50,8 +57,18 @@ function storage.copy(s, source)
   return s
 end
 
+local function host_class(s)
+  return torch[handles.kinds[getmetatable(s)].element.name .. 'Storage']
+end
+
+-- `s`, or a copy of it if it is on a GPU.
+local function on_host(s)
+  return is_on_gpu(s) and storage.copy(host_class(s)(storage.size(s)), s) or s
+end
+
 function storage.totable(s)
   local values = {}
+  s = on_host(s)
   for i = 1, storage.size(s) do
     values[i] = s[i]
   end
@@ -61,6 +78,9 @@ end
 function storage.string(s, text)
   if text then
     resize(s, #text)
+    if is_on_gpu(s) then
+      return storage.copy(s, storage.string(host_class(s)(), text))
+    end
     ffi.copy(storage.data(s), text, #text)
     return s
   elseif storage.size(s) > 0x7fffff00 then
@@ -69,6 +89,7 @@ function storage.string(s, text)
       storage.size(s)
     )
   end
+  s = on_host(s)
   return handles.keeping(s, ffi.string(storage.data(s), storage.size(s)))
 end
 
@@ -93,12 +114,15 @@ local function constructor(kind)
         size_argument(third, 0),
         fourth and true or false
       )
+    elseif type(first) == 'table' and kind.device > 0 then
+      resize(s, #first)
+      storage.copy(s, host_class(s)(first))
     elseif type(first) == 'table' then
       resize(s, #first)
       for i = 1, #first do
         s[i] = tonumber(first[i]) or raise('element at index %d is not a number', i)
       end
-    elseif rawequal(getmetatable(first), getmetatable(s)) then
+    elseif kind.accepts[getmetatable(first)] then
       local offset = size_argument(second, 1) - 1
       view(s, first, offset, size_argument(third, storage.size(first) - offset))
     elseif first ~= nil then
@@ -119,24 +143,24 @@ end
 -- torch.Storage(filename [, shared [, size]])
 -- The flat memory that tensors view: new, copied from a table, part of another storage, or a mapped
 -- file. Each tensor type has its own, such as torch.FloatStorage.
-local function define(element)
-  local metatable, kind = support.define('Storage', element, constructor)
+local function define(element, device)
+  local metatable, kind = support.define('Storage', element, constructor, device)
   local read, write = accessors(element)
   local handle_type = kind.handle_type
 
-  local function data_at(s, index)
+  local function header_at(s, index)
     check_self(s, metatable)
     local header = cast(handle_type, s)[0]
     if not (index >= 1 and index < tonumber(header.size) + 1) then
       raise('index %.14g out of bounds for a storage of size %d', index, storage.size(s))
     end
-    return header.data
+    return header
   end
 
   function metatable.__index__(s, key)
     key = type(key) == 'string' and metatable[key] == nil and tonumber(key) or key
     if type(key) == 'number' then
-      return read(data_at(s, key), key - 1), true
+      return read(header_at(s, key), key - 1), true
     end
     return false
   end
@@ -147,7 +171,7 @@ local function define(element)
       return false
     end
     local number = tonumber(value) or raise('number expected, got %s', class.type(value))
-    write(data_at(s, key), key - 1, number)
+    write(header_at(s, key), key - 1, number)
     return true
   end
 
@@ -161,7 +185,9 @@ local function define(element)
   end
 
   metatable.__index = class.fast_index(metatable)
+  return metatable
 end
+storage.define = define
 
 for _, element in ipairs(handles.ELEMENTS) do
   define(element)

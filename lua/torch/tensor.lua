@@ -13,8 +13,8 @@ local support = require('luatorch.ffi.support')
 -- A tensor with uninitialised elements, with the numbers of a nested table, or over the memory of
 -- another tensor or a storage. torch.Tensor has the default type. The types are ByteTensor,
 -- CharTensor, ShortTensor, IntTensor, LongTensor, HalfTensor, FloatTensor and DoubleTensor.
-for _, element in ipairs(handles.ELEMENTS) do
-  local metatable, kind = support.define('Tensor', element, construct.constructor)
+local function define(element, device)
+  local metatable, kind = support.define('Tensor', element, construct.constructor, device)
   -- The versions of torch.add, torch.sum and so on for this type.
   metatable.torch = {}
   metatable.isTensor = torch.isTensor
@@ -28,4 +28,12 @@ for _, element in ipairs(handles.ELEMENTS) do
   function metatable.__len__(x)
     return x:size()
   end
+
+  return metatable
 end
+
+for _, element in ipairs(handles.ELEMENTS) do
+  define(element)
+end
+
+return { define = define }

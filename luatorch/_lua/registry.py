@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from luatorch import _device
 from luatorch._lua.errors import PlainError
-from luatorch._lua.wrappers import wrapper_source
-from luatorch._native.elements import ALL, ElementType
-from luatorch._native.handles import StorageHandle, TensorHandle
+from luatorch._lua.wrappers import Place, wrapper_source
+from luatorch._native.elements import ALL, FLOAT, HALF, ElementType
+from luatorch._native.handles import HOST, StorageHandle, TensorHandle
 from luatorch._native.library import KernelError, kernels
 from luatorch._ops import TABLES
 from luatorch._ops.declare import Op
@@ -27,6 +28,7 @@ class TypedOp(NamedTuple):
     op: Op
     style: Style
     element: ElementType
+    place: Place
 
     def call_python(self, form_number: int, *values: Any) -> Any:
         form = self.op.forms(self.style)[form_number]
@@ -36,15 +38,23 @@ class TypedOp(NamedTuple):
             raise PlainError(f"{self.op.name}: {error}") from None
 
 
+def _array_of(tensor: TensorHandle) -> NDArray[Any]:
+    if tensor._header.device <= HOST:
+        return TensorHandle.numpy(tensor)
+    copy = TensorHandle._new(FLOAT if tensor._element is HALF else tensor._element)
+    kernels.assign(copy, tensor)
+    return copy.numpy()
+
+
 def _python_value(parameter: Parameter, value: Any) -> Any:
     if isinstance(value, TensorHandle):
-        return TensorHandle.numpy(value)
+        return _array_of(value)
     if isinstance(value, StorageHandle):
         return value.numpy()
     if parameter.kind in ("sizes", "integers"):
         return tuple(value)
     if parameter.kind == "tensors":
-        return [TensorHandle.numpy(tensor) for tensor in value]
+        return [_array_of(tensor) for tensor in value]
     if parameter.kind in ("long", "int", "index") and value is not None:
         if not abs(value) < 2**63:
             raise ValueError(f"{parameter.name} must be an integer, got {value}")
@@ -71,6 +81,8 @@ def _run_implementation(op: Op, form: Form, values: tuple[Any, ...]) -> Any:
     arguments = {p.name: _python_value(p, value) for p, value in pairs if p.name in wanted}
     with np.errstate(all="ignore"):
         returned = op.implementation(**arguments)
+    if any(isinstance(value, TensorHandle) and value._header.device > HOST for value in values):
+        _device.host_fallbacks[op.name] += 1
     if not form.results or returned is None:
         # Torch7 rounds a Long result that no Lua number holds.
         return float(returned) if type(returned) in (int, np.int64) else returned
@@ -103,17 +115,25 @@ def register(bridge: "Bridge", target: str, functions: Mapping[str, Any]) -> Non
         registry["install"](target, plain)
 
 
-def register_declarations(bridge: "Bridge") -> None:
-    """Gives every tensor and storage class its methods, and `torch` its functions."""
+def register_methods(bridge: "Bridge", cuda: bool) -> None:
+    """Gives the host's or the Cuda tensor and storage classes their methods."""
+    place = Place(cuda, lenient=bridge.options.get("cuda") == "cpu")
     for element in ALL:
+        # A GPU computes in half precision too.
+        like = FLOAT if element is HALF and cuda and not place.lenient else element
         tables: dict[str, dict[str, TypedOp]] = {}
         for table in TABLES:
-            name = f"torch.{element.name}{table.owner}"
+            name = f"torch.{place.class_name(element.name + table.owner)}"
             for op in table.values():
-                for style in op.styles if element in op.types else ():
+                for style in op.styles if like in op.types else ():
                     target = name if style == "method" else f"{name}.torch"
-                    tables.setdefault(target, {})[op.name] = TypedOp(op, style, element)
+                    tables.setdefault(target, {})[op.name] = TypedOp(op, style, element, place)
         for target, functions in tables.items():
             register(bridge, target, functions)
+
+
+def register_declarations(bridge: "Bridge") -> None:
+    """Gives the host's classes their methods, and `torch` its functions."""
+    register_methods(bridge, cuda=False)
     names = [op.name for table in TABLES for op in table.values() if "function" in op.styles]
     bridge.module("luatorch.bridge.registry")["install_dispatchers"](" ".join(names))

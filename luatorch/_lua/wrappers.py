@@ -4,7 +4,9 @@ It is straight-line code that LuaJIT compiles: a test for each way to pass the a
 direct call of the kernel. lua/luatorch/ffi/support.lua has the helpers that it uses.
 """
 
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from luatorch._native.elements import ElementType
 from luatorch._native.library import signature
@@ -15,6 +17,16 @@ from luatorch._ops.forms import NUMBERS, Form, Parameter, Style
 _VARIADIC = ("sizes", "integers", "rest")
 # Kinds whose test is a helper that packs them for a kernel, or gives nil.
 _PACKED = ("sizes", "integers", "shape", "tensors")
+
+
+class Place(NamedTuple):
+    """Whether a class is a Cuda one, and whether its twin on the other side may stand for it."""
+
+    cuda: bool = False
+    lenient: bool = False
+
+    def class_name(self, host_name: str) -> str:
+        return f"Cuda{host_name.removeprefix('Float')}" if self.cuda else host_name
 
 
 def _variants(form: Form) -> Iterator[list[Parameter]]:
@@ -30,8 +42,8 @@ def _is_variadic(present: list[Parameter]) -> bool:
 
 
 class _Wrapper:
-    def __init__(self, op: Op, style: Style, element: ElementType) -> None:
-        self.op, self.style, self.element = op, style, element
+    def __init__(self, op: Op, style: Style, element: ElementType, place: Place) -> None:
+        self.op, self.style, self.element, self.place = op, style, element, place
         self.upvalues: dict[str, str] = {}
         forms = enumerate(op.forms(style))
         self.variants = [(n, form, present) for n, form in forms for present in _variants(form)]
@@ -45,9 +57,20 @@ class _Wrapper:
         self.upvalues[name] = value or f"support.{name}"
         return name
 
-    def class_of(self, parameter: Parameter) -> str:
+    def class_name(self, parameter: Parameter) -> str:
         name = parameter.class_name(self.element)
-        return self.use(name, f"support.classes['torch.{name}']")
+        on_host = parameter.kind in ("LongStorage", "Generator")
+        return name if on_host else self.place.class_name(name)
+
+    def class_test(self, parameter: Parameter, slot: str) -> str:
+        name = self.class_name(parameter)
+        # Indices, masks and probabilities may be on the host.
+        foreign = name.startswith("Cuda") and parameter.kind not in ("Tensor", "Storage")
+        if foreign or self.place.lenient:
+            table = "either" if foreign else "accepts"
+            classes = self.use(f"{table}{name}", f"support.{table}['torch.{name}']")
+            return f"{classes}[metatable({slot})]"
+        return f"metatable({slot}) == " + self.use(name, f"support.classes['torch.{name}']")
 
     def test(self, parameter: Parameter, position: int) -> str:
         kind, slot = parameter.kind, self.slots[position]
@@ -64,11 +87,12 @@ class _Wrapper:
         if kind == "shape":
             return f"{self.use(kind)}({slot})"
         if kind == "tensors":
-            own = Parameter("", "Tensor", "", None, None)
-            return f"{self.use(kind)}({slot}, {self.class_of(own)})"
+            name = self.place.class_name(f"{self.element.name}Tensor")
+            classes = self.use(f"accepts{name}", f"support.accepts['torch.{name}']")
+            return f"{self.use(kind)}({slot}, {classes})"
         if kind.startswith("Any"):
             return f"{self.use(kind)}[metatable({slot})]"
-        test = f"metatable({slot}) == {self.class_of(parameter)}"
+        test = self.class_test(parameter, slot)
         return (
             f"{test} and {self.use('dim')}({slot}) == {parameter.dims}" if parameter.dims else test
         )
@@ -88,7 +112,7 @@ class _Wrapper:
             if parameter in present:
                 continue
             if parameter.role:
-                name = parameter.class_name(self.element)
+                name = self.class_name(parameter)
                 make = self.use(f"new{name}", f"support.makers['torch.{name}']")
                 statements.append(f"local {parameter.name}_ = {make}()")
                 values[parameter.name] = f"{parameter.name}_"
@@ -137,7 +161,10 @@ class _Wrapper:
         statements.append(f"local status = {kernel}({', '.join(arguments)})")
         if result:
             statements.append(f"local value = {self.read_result(result)}")
-        statements.append(f"if status ~= 0 then {self.use('attend')}(status, '{self.op.name}') end")
+        attend = f"{self.use('attend')}(status, '{self.op.name}')"
+        if self.place.cuda:
+            attend = f"if {attend} then return {self.use('retry')}(wrapper, {', '.join(self.slots)}) end"
+        statements.append(f"if status ~= 0 then {attend} end")
         return [*statements, f"return {'value' if result else results}"]
 
     def branch(self, number: int, form: Form, present: list[Parameter]) -> list[str]:
@@ -155,6 +182,8 @@ class _Wrapper:
         lines = [line for variant in self.variants for line in self.branch(*variant)]
         slots = ", ".join(self.slots)
         expected = self.op.expected(self.style, self.element)
+        if self.place.cuda:
+            expected = re.sub(r"\w+Tensor", lambda name: self.place.class_name(name[0]), expected)
         retried = f"'{self.op.name}'" if self.style == "function" else "nil"
         lines.append(
             f"return {self.use('keep_frame')}("
@@ -173,6 +202,6 @@ class _Wrapper:
         )
 
 
-def wrapper_source(op: Op, style: Style, element: ElementType) -> str:
+def wrapper_source(op: Op, style: Style, element: ElementType, place: Place) -> str:
     """A chunk that takes the support module and the op's Python caller, and returns the wrapper."""
-    return _Wrapper(op, style, element).source()
+    return _Wrapper(op, style, element, place).source()

@@ -23,7 +23,7 @@ _BRIEF = frozenset(
     (
         *("object_new", "new_alias", "new_sized", "new_view", "retain_object", "release_object"),
         *("first_element", "is_contiguous", "storage_pin", "block_release"),
-        *("door_operand", "storage_on_device"),
+        *("door_operand", "storage_on_device", "take_device_array"),
     )
 )
 # Like Lua's wrappers, a kernel's is straight-line code: a loop would take longer than the call.

@@ -1,4 +1,4 @@
--- The cunn package on the CPU. nn's layers take Cuda tensors as they are.
+-- The cunn package. nn's layers take Cuda tensors as they are.
 require('cutorch')
 require('nn')
 

@@ -1,30 +1,38 @@
--- The cutorch package on the CPU: one device, which every device number names, and no queue.
+-- The cutorch package. A device runs its work in the order in which it was given, whatever the
+-- stream or the thread, so there is never another stream to wait for.
+local handles = require('luatorch.ffi.handles')
+local service = require('luatorch.bridge.host').import('cuda')
+local types = require('luatorch.cuda.types')
 local raise = require('luatorch.errors').raise
 
-require('luatorch.bridge.host').import('cuda').announce()
-require('luatorch.cuda.types')
+local machine = service.machine()
 
-_G.cutorch = { hasHalf = false }
+_G.cutorch = { hasHalf = not types.on_host }
 
-local device, stream, stream_count = 1, 0, 0
-
-function cutorch.setDevice(number)
-  if not (tonumber(number) and tonumber(number) >= 1) then
-    raise('setDevice: invalid device ordinal %s: devices count from 1', tostring(number))
+local function checked_device(name, number)
+  local device = tonumber(number or cutorch.getDevice())
+  local last = types.on_host and math.huge or machine.count()
+  if not (device and device >= 1 and device <= last and device % 1 == 0) then
+    local message = '%s: invalid device ordinal %s: devices count from 1, and there are %d'
+    raise(message, name, tostring(number), machine.count())
   end
-  device = tonumber(number)
-end
-
-function cutorch.getDevice()
   return device
 end
 
+function cutorch.setDevice(number)
+  machine.select(checked_device('setDevice', number or 'nil'))
+end
+
+function cutorch.getDevice()
+  return machine.current()
+end
+
 function cutorch.getDeviceCount()
-  return 1
+  return machine.count()
 end
 
 local function leave_device(previous, ok, ...)
-  device = previous
+  cutorch.setDevice(previous)
   if not ok then
     error((...), 0)
   end
@@ -32,59 +40,104 @@ local function leave_device(previous, ok, ...)
 end
 
 function cutorch.withDevice(number, body)
-  local previous = device
+  local previous = cutorch.getDevice()
   cutorch.setDevice(number)
   return leave_device(previous, pcall(body))
 end
 
--- The machine's free and total memory, in bytes.
-function cutorch.getMemoryUsage()
-  return require('luatorch.bridge.host').import('cuda').memory()
+-- The free and total memory, in bytes.
+function cutorch.getMemoryUsage(number)
+  return machine.memory(checked_device('getMemoryUsage', number))
 end
 
-function cutorch.getDeviceProperties()
-  local free, total = cutorch.getMemoryUsage()
-  return {
-    name = 'CPU (luatorch --cuda=cpu)',
-    major = 0,
-    minor = 0,
-    multiProcessorCount = torch.getnumcores(),
-    freeGlobalMem = free,
-    totalGlobalMem = total,
-  }
+function cutorch.getDeviceProperties(number)
+  local properties = machine.properties(checked_device('getDeviceProperties', number))
+  properties.freeGlobalMem, properties.totalGlobalMem = cutorch.getMemoryUsage(number)
+  return properties
 end
 
-function cutorch.reserveStreams(count)
-  stream_count = math.max(stream_count, count)
+-- Waits for the work given so far, and raises the error of any index that was out of range.
+function cutorch.synchronize()
+  machine.synchronize(cutorch.getDevice())
+end
+cutorch.streamSynchronize = cutorch.synchronize
+
+function cutorch.synchronizeAll()
+  for device = 1, machine.count() do
+    machine.synchronize(device)
+  end
 end
 
-function cutorch.getNumStreams()
-  return stream_count
+-- A table from the name of each kernel that has run on host copies to how often it has.
+function cutorch.hostFallbacks()
+  return service.host_fallbacks()
 end
 
-function cutorch.setStream(number)
-  stream = number
+-- cutorch.configure(name [, value])
+-- Returns a setting of the back end, and changes it if given a value. docs/gpu.md lists them.
+function cutorch.configure(name, value)
+  return machine.configure(name, value)
 end
+
+-- Defines the functions that reserve, choose and report numbered streams or BLAS handles.
+local function define_numbered(name, first)
+  local count, chosen = first, first
+  cutorch['reserve' .. name .. 's'] = function(wanted)
+    count = math.max(count, wanted)
+  end
+  cutorch['getNum' .. name .. 's'] = function()
+    return count
+  end
+  cutorch['set' .. name] = function(number)
+    chosen = number
+  end
+  cutorch['get' .. name] = function()
+    return chosen
+  end
+end
+define_numbered('Stream', 0)
+define_numbered('BlasHandle', 1)
 
 function cutorch.setDefaultStream()
-  stream = 0
+  cutorch.setStream(0)
 end
 
-function cutorch.getStream()
-  return stream
-end
+local function already_ordered() end
 
--- Every op has finished when it returns, so there is never anything to wait for.
 for name in
-  ([[synchronize synchronizeAll streamSynchronize streamWaitFor streamWaitForMultiDevice
-  streamBarrier streamBarrierMultiDevice]]):gmatch('%S+')
+  ([[streamWaitFor streamWaitForMultiDevice streamBarrier streamBarrierMultiDevice deviceReset
+  setPeerToPeerAccess setKernelPeerToPeerAccess]]):gmatch('%S+')
 do
-  cutorch[name] = function() end
+  cutorch[name] = already_ordered
 end
 
-function cutorch.isCachingAllocatorEnabled()
+-- cutorch.Event()
+-- Marks the work given so far. `waitOn` makes later work wait for it, as it always does here.
+local Event = torch.class('cutorch.Event')
+Event.waitOn = already_ordered
+
+function cutorch.getPeerToPeerAccess(from, to)
+  return checked_device('getPeerToPeerAccess', from) == checked_device('getPeerToPeerAccess', to)
+end
+
+function cutorch.getKernelPeerToPeerAccess()
   return false
 end
+
+for _, name in ipairs({
+  'isCachingAllocatorEnabled',
+  'hasHalfInstructions',
+  'hasFastHalfInstructions',
+}) do
+  cutorch[name] = function()
+    return not types.on_host
+  end
+end
+
+function cutorch.getRuntimeVersion()
+  return machine.version()
+end
+cutorch.getDriverVersion = cutorch.getRuntimeVersion
 
 cutorch.setHeapTracking = torch.setheaptracking
 
@@ -102,7 +155,7 @@ end
 cutorch.manualSeedAll, cutorch.seedAll = cutorch.manualSeed, cutorch.seed
 
 cutorch.createCudaHostTensor = torch.FloatTensor.new
-for _, element in ipairs(require('luatorch.ffi.handles').ELEMENTS) do
+for _, element in ipairs(handles.ELEMENTS) do
   cutorch['createCudaHost' .. element.name .. 'Tensor'] = torch[element.name .. 'Tensor'].new
 end
 

@@ -1,5 +1,6 @@
--- The operand types that GPU scripts pass and the CPU ops refuse. Early versions of cutorch had only
+-- The operand types that GPU scripts pass and the declared ops refuse. Early versions of cutorch had only
 -- the CudaTensor, which therefore serves as index, as mask and as the result of a comparison.
+local either = require('luatorch.ffi.support').either
 local typename = require('luatorch.class').typename
 
 local is_tensor = torch.isTensor
@@ -13,18 +14,21 @@ local function define(names, adapter)
   end
 end
 
--- getmetatable gives the CPU class of a Cuda tensor too.
+-- Whether `value` has the Cuda type `name`, or its twin on the host.
+local function is_either(name, value)
+  return either[name][getmetatable(value)]
+end
+
 local function as(name, value)
-  local fits = not is_tensor(value) or getmetatable(value).__typename == name
-  return fits and value or value:type(name)
+  return is_tensor(value) and not is_either(name, value) and value:type(name) or value
 end
 
 local function index(value)
-  return as('torch.LongTensor', value)
+  return as('torch.CudaLongTensor', value)
 end
 
 local function mask(value)
-  return as('torch.ByteTensor', value)
+  return as('torch.CudaByteTensor', value)
 end
 
 define('index gather indexCopy indexAdd indexFill scatter', function(op, a, b, c, d)
@@ -50,7 +54,7 @@ local function store(given, computed)
 end
 
 local function index_result(given)
-  return getmetatable(given).__typename == 'torch.LongTensor' and given or torch.LongTensor()
+  return is_either('torch.CudaLongTensor', given) and given or torch.CudaLongTensor()
 end
 
 define('max min sort topk kthvalue median mode', function(op, values, indices, x, ...)

@@ -1,148 +1,78 @@
--- The torch.Cuda*Tensor and torch.Cuda*Storage classes. An object of one is a CPU object under
--- another metatable, whose `__metatable` is the CPU class: torch.type tells the two apart, while
--- every op, which asks getmetatable, takes either. Methods mark the results that they make.
-local class = require('luatorch.class')
+-- The torch.Cuda*Tensor and torch.Cuda*Storage classes. They are made as the host's are, and their
+-- objects carry a device: a GPU, or under `--cuda=cpu` a mark on host memory.
 local handles = require('luatorch.ffi.handles')
 local operands = require('luatorch.cuda.operands')
 local support = require('luatorch.ffi.support')
+local THNN = require('nn.THNN')
 
-local metatable_of, set_metatable, rawequal = debug.getmetatable, debug.setmetatable, rawequal
-local is_tensor = torch.isTensor
+local HOST_AS_CUDA, CURRENT_DEVICE = -1, 0x7fff -- as in luatorch.h
 
-local types = {}
+local types = {
+  on_host = require('luatorch.cuda').mode == 'cpu',
+  twins = {}, -- the host's class -> the Cuda class
+}
+types.device = types.on_host and HOST_AS_CUDA or CURRENT_DEVICE
 
-local twins = {} -- CPU class -> Cuda class
-
-local function mark(value)
-  local twin = twins[metatable_of(value)]
-  if twin then
-    set_metatable(value, twin)
+local function define(owner, element)
+  local cuda = require('torch.' .. owner:lower()).define(element, types.device)
+  local host = support.classes[support.class_name(owner, element, 0)]
+  types.twins[host], support.either[cuda.__typename] = cuda, { [host] = true, [cuda] = true }
+  if types.on_host then
+    handles.kinds[host].accepts[cuda], handles.kinds[cuda].accepts[host] = true, true
   end
-  return value
+  require('torch.t7.tensors').install(cuda)
+  return cuda
 end
 
--- A result that the caller gave, which is one of the first three arguments, keeps its type.
-local function mark_if_new(result, a, b, c)
-  if
-    is_tensor(result) and not (rawequal(result, a) or rawequal(result, b) or rawequal(result, c))
-  then
-    mark(result)
-  end
+local tensor_classes = {}
+for _, element in ipairs(handles.ELEMENTS) do
+  define('Storage', element)
+  tensor_classes[element.name] = define('Tensor', element)
 end
+require('luatorch.bridge.host').import('cuda').register_methods()
+require('torch.header').extend_element_size()
 
-local function mark_results(a, b, c, ...)
-  local first, second, third = ...
-  mark_if_new(first, a, b, c)
-  mark_if_new(second, a, b, c)
-  mark_if_new(third, a, b, c)
-  return ...
-end
-
--- The function `name` of a CPU class's table. It is looked up at each call, as stubs get replaced.
-local function marking(functions, name)
-  local adapt = operands[name]
-  return function(a, b, c, ...)
-    if adapt then
-      return mark_results(a, b, c, adapt(functions[name], a, b, c, ...))
-    end
-    return mark_results(a, b, c, functions[name](a, b, c, ...))
-  end
-end
-
--- Methods whose result has the type that the caller asks for.
-local CONVERSIONS = { type = true, typeAs = true, real = true }
-
-local function is_metamethod(name)
-  return name:find('^__') and not name:find('__$')
-end
-
-local function define_class(owner, element, name)
-  local cpu = class.metatables['torch.' .. element.name .. owner]
-  local function construct(...)
-    return mark(cpu.new(...))
-  end
-  local cuda = class.newmetatable(name, nil, construct, cpu.__gc, function()
-    return mark(cpu.__factory())
-  end)
-  for key, value in pairs(cpu) do
-    if type(value) == 'function' and key ~= 'new' and not is_metamethod(key) then
-      cuda[key] = CONVERSIONS[key] and value or marking(cpu, key)
+local function adapt_operands(functions)
+  for name, adapt in pairs(operands) do
+    local op = rawget(functions, name)
+    functions[name] = op and function(...)
+      return adapt(op, ...)
     end
   end
-  cuda.__index, cuda.__newindex = class.fast_index(cuda), cpu.__newindex
-  cuda.__metatable, cuda.__cpuName = cpu, cpu.__typename
-  twins[cpu], handles.kinds[cuda] = cuda, handles.kinds[cpu]
-  support['Any' .. owner][cuda], support.makers[name] = true, cuda.__factory
-  return cuda, cpu
 end
 
-local function add_indexing(cuda, cpu)
-  function cuda.__index(x, key)
-    local method = type(key) == 'string' and cuda[key]
-    if method then
-      return method
-    end
-    return is_tensor(key) and x:maskedSelect(key) or mark(cpu.__index(x, key))
-  end
-
-  function cuda.__newindex(x, key, value)
-    cpu.__newindex(x, is_tensor(key) and key:byte() or key, value)
-  end
-end
-
-local function add_tensor_methods(cuda, cpu)
-  cuda.torch = {}
-  for name in pairs(cpu.torch) do
-    cuda.torch[name] = marking(cpu.torch, name)
-  end
-  for _, name in ipairs({ 'split', 'chunk' }) do
-    local function marking_each(...)
-      local parts = cpu[name](...)
-      for _, part in ipairs(parts) do
-        mark(part)
-      end
-      return parts
-    end
-    cuda[name], cuda.torch[name] = cpu[name] and marking_each, cpu.torch[name] and marking_each
-  end
-  function cuda.storage(x)
-    return mark(cpu.storage(x))
-  end
-  function cuda.getDevice()
+local function get_device(object)
+  local device = handles.storage_header(object).device
+  if types.on_host then
     return cutorch.getDevice()
   end
+  return device == CURRENT_DEVICE and 0 or device
 end
 
-local function cuda_name(element, owner)
-  return 'torch.Cuda' .. (element.name == 'Float' and '' or element.name) .. owner
+for _, cuda in pairs(types.twins) do
+  function cuda.getDevice(object)
+    support.check_self(object, cuda)
+    return get_device(object)
+  end
 end
 
-for _, element in ipairs(handles.ELEMENTS) do
-  CONVERSIONS[element.name:lower()] = true
-end
-for _, element in ipairs(handles.ELEMENTS) do
-  define_class('Storage', element, cuda_name(element, 'Storage'))
-  local cuda, cpu = define_class('Tensor', element, cuda_name(element, 'Tensor'))
-  add_indexing(cuda, cpu)
-  add_tensor_methods(cuda, cpu)
+for name, cuda in pairs(tensor_classes) do
+  adapt_operands(cuda)
+  adapt_operands(cuda.torch)
+  cuda.__indexType = 'torch.CudaLongTensor'
+  if name == 'Float' or name == 'Double' or name == 'Half' and not types.on_host then
+    local of_host = THNN.kernels[name == 'Double' and 'torch.DoubleTensor' or 'torch.FloatTensor']
+    cuda.THNN = setmetatable({}, { __index = of_host })
+    THNN.kernels[cuda.__typename] = cuda.THNN
+  end
 end
 
 for tensor_class in pairs(support.AnyTensor) do
   tensor_class.copyAsync = tensor_class.copy
-  for _, element in ipairs(handles.ELEMENTS) do
-    local name = cuda_name(element, 'Tensor')
+  for _, cuda in pairs(tensor_classes) do
+    local name = cuda.__typename
     tensor_class['cuda' .. name:match('Cuda(.*)Tensor')] = function(x)
       return x:type(name)
-    end
-  end
-end
-
--- A layer that was saved in this mode has CPU tensors, and a `_type` that says what they were.
-function types.restore(layer)
-  local cpu_name = class.metatables[layer._type].__cpuName
-  for _, value in next, layer do
-    if is_tensor(value) and class.typename(value) == cpu_name then
-      mark(value)
     end
   end
 end

@@ -65,17 +65,22 @@ function handles.address_of(pointer)
   return tonumber(cast('intptr_t', pointer))
 end
 
--- metatable -> { name, owner, element, tag, new, handle_type }, for the classes made by `define`.
+-- metatable -> { name, owner, element, device, tag, new, handle_type, accepts }, for the classes
+-- made by `define`. `accepts` is the set of classes that its operands may have.
 local kinds = {}
 handles.kinds = kinds
 local metatables = {}
 
-local function maker(metatable, tag, code)
+local function class_key(tag, code, device)
+  return tag * 16 + code + (device == 0 and 0 or 8)
+end
+
+local function maker(metatable, tag, code, device)
   local list, left, batch = nil, 0, 1
   local function refill()
     memory_in_use() -- like any kernel, this collects if the headers have piled up
     local fresh = new_table(batch, 0)
-    stock(metatable, fresh, batch, tag, code, 0)
+    stock(metatable, fresh, batch, tag, code, device)
     if not fresh[batch] then
       raise('not enough memory')
     end
@@ -91,17 +96,20 @@ local function maker(metatable, tag, code)
   end
 end
 
--- Makes `metatable` that of the native objects of one kind, and returns the kind's record.
-function handles.define(metatable, owner, element)
+-- Makes `metatable` that of the native objects of one kind, and returns the kind's record. New
+-- objects get the `device` of luatorch.h, which is 0 for the host.
+function handles.define(metatable, owner, element, device)
   local tag, code = handles.TAGS[owner], element and element.code or 0
   rawset(metatable, '__gc', finalize)
-  metatables[tag * 8 + code] = metatable
+  metatables[class_key(tag, code, device)] = metatable
   kinds[metatable] = {
     name = metatable.__typename,
     owner = owner,
     element = element,
+    device = device,
+    accepts = { [metatable] = true },
     tag = tag,
-    new = maker(metatable, tag, code),
+    new = maker(metatable, tag, code, device),
     handle_type = ffi.typeof('TH' .. (element and element.name or '') .. owner .. ' **'),
   }
   return kinds[metatable]
@@ -124,12 +132,21 @@ function handles.remember(value)
   return value
 end
 
+-- A state with no Cuda classes takes what `--cuda=cpu` made as the host object that it is.
+local function class_of(header)
+  local tag, code, device = header.tag, header.type, header.device
+  if device > 0 and not metatables[class_key(tag, code, device)] then
+    require('cutorch')
+  end
+  return metatables[class_key(tag, code, device)] or metatables[class_key(tag, code, 0)]
+end
+
 -- The userdata for the object at `address`.
 function handles.adopt(address)
   local value = by_address[address]
   if not value then
     local header = cast('lt_Storage *', address)
-    local metatable = header ~= nil and metatables[header.tag * 8 + header.type]
+    local metatable = header ~= nil and class_of(header)
     value = metatable and wrap(metatable, address)
     if not value then
       raise('there is no tensor, storage or generator at address %.0f', address)

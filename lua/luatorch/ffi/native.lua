@@ -83,17 +83,40 @@ local function collect()
   end
 end
 
+local retrying = false
+
+local function end_retry(ok, ...)
+  retrying = false
+  if not ok then
+    error((...), 0)
+  end
+  return ...
+end
+
+-- Makes a call for the second and last time. The back end cannot collect garbage itself, since it
+-- runs inside an FFI call.
+function native.retry(call, ...)
+  retrying = true
+  return end_retry(pcall(call, ...))
+end
+
 -- Acts on a kernel's status: heeds Ctrl-C, collects garbage, or raises the kernel's error under the
--- name `label`.
+-- name `label`. Returns true if a GPU's memory ran out, and the call is worth a `retry`.
 function native.attend(status, label)
   if status == INTERRUPTED then
-    return native.on_interrupt and native.on_interrupt()
+    if native.on_interrupt then
+      native.on_interrupt()
+    end
+    return
   elseif status ~= FAILED then
     return collect()
   end
   local message = ffi.string(library.lt_last_error())
   if message:find('not enough memory', 1, true) then
     collect()
+    if not retrying and message:find('not enough memory on GPU', 1, true) then
+      return true
+    end
   end
   raise('%s: %s', label, message)
 end
@@ -110,16 +133,18 @@ function native.bind(name, label)
   local declared = table.concat(parameters, ', ')
   parameters[#parameters + 1] = result ~= '' and 'result' or nil
   local source = ([[
-    local kernel, result, attend, label, tonumber, string, double = ...
-    return function(%s)
+    local kernel, result, attend, retry, label, tonumber, string, double = ...
+    local function call(%s)
       local status = kernel(%s)
       local value = %s
-      if status ~= 0 then attend(status, label) end
+      if status ~= 0 and attend(status, label) then return retry(%s) end
       return %s
-    end]]):format(
+    end
+    return call]]):format(
     declared,
     table.concat(parameters, ', '),
     result == '' and 'nil' or READERS[result] or 'result[0]',
+    #codes > 0 and 'call, ' .. declared or 'call',
     result == '' and '' or 'value'
   )
   local make = assert(loadstring(source, '=[torch kernel ' .. name .. ']'))
@@ -127,6 +152,7 @@ function native.bind(name, label)
     kernel,
     native.results[result],
     native.attend,
+    native.retry,
     label or name,
     tonumber,
     ffi.string,

@@ -12,6 +12,7 @@ local MOST_DIMS = 64
 
 local support = {
   attend = native.attend,
+  retry = native.retry,
   kernel = native.kernel,
   results = native.results,
   read_double = require('luatorch.ffi.floats').read_double,
@@ -19,16 +20,26 @@ local support = {
   makers = {}, -- class name -> function that returns a new, empty object
   AnyTensor = {}, -- sets of metatables
   AnyStorage = {},
+  accepts = {}, -- class name -> the set of classes that may stand for it
+  either = {}, -- class name -> the set of that class and its twin on the other side of the bus
 }
 
+-- The name of a tensor or storage class, such as 'torch.LongStorage' or 'torch.CudaTensor'.
+function support.class_name(owner, element, device)
+  local name = element and element.name or ''
+  return 'torch.' .. (device == 0 and name or 'Cuda' .. (name == 'Float' and '' or name)) .. owner
+end
+
 -- Defines a class of native objects, with `make_constructor(kind)` as its constructor.
-function support.define(owner, element, make_constructor)
+function support.define(owner, element, make_constructor, device)
   local construct
-  local name = 'torch.' .. (element and element.name or '') .. owner
+  device = device or 0
+  local name = support.class_name(owner, element, device)
   local metatable = class.newmetatable(name, nil, function(...)
     return construct(...)
   end)
-  local kind = handles.define(metatable, owner, element)
+  local kind = handles.define(metatable, owner, element, device)
+  support.accepts[name] = kind.accepts
   construct = make_constructor(kind)
   metatable.new, metatable.__factory, support.makers[name] = construct, kind.new, kind.new
   if element then
@@ -154,15 +165,15 @@ setmetatable(packed, {
   end,
 })
 
--- Packs a non-empty list of tensors of one class.
-function support.tensors(tensors, metatable)
+-- Packs a non-empty list of tensors whose classes are in the set `accepted`.
+function support.tensors(tensors, accepted)
   local count = type(tensors) == 'table' and #tensors or 0
   if count == 0 then
     return nil
   end
   local addresses = ffi.new('int64_t[?]', count + 1, count)
   for i = 1, count do
-    if getmetatable(tensors[i]) ~= metatable or type(tensors[i]) ~= 'userdata' then
+    if not accepted[getmetatable(tensors[i])] or type(tensors[i]) ~= 'userdata' then
       return nil
     end
     addresses[i] = ffi.cast('intptr_t', tensor_header(tensors[i]))

@@ -1,0 +1,179 @@
+"""Between the operands that the door describes and PyTorch's arrays.
+
+A device storage's array is contiguous, starts its memory, and is no view. Operands are strided
+views of it, so an array that is no view is a result that nothing else refers to.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NewType
+
+import torch
+
+from luatorch._device.engine import engine
+from luatorch._native import door
+from luatorch._native.door import Operand
+from luatorch._native.handles import HOST, TensorHandle
+from luatorch._native.library import kernels
+
+Array = torch.Tensor
+Sizes = tuple[int, ...]
+# An operand that a kernel resizes and overwrites, which has the type of the inputs.
+Result = NewType("Result", Operand)
+
+CURRENT_DEVICE = 0x7FFF
+# By element code.
+DTYPES = (
+    *(torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64),
+    *(torch.float16, torch.float32, torch.float64),
+)
+
+
+class LeftToHostError(Exception):
+    """The host's kernel must deal with these arguments: it has the error, or the odd meaning."""
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise LeftToHostError
+
+
+def count_of(x: Operand) -> int:
+    return math.prod(x.sizes) if x.sizes else 0
+
+
+def device_of(x: Operand) -> int:
+    """Where the elements are, or will be."""
+    return engine.current() if x.device == CURRENT_DEVICE else x.device
+
+
+def view(x: Operand) -> Array:
+    """The elements of an operand that has some, on its device or on the host."""
+    if x.device > HOST:
+        return x.array.as_strided(x.sizes, x.strides, x.offset)  # type: ignore[no-any-return]
+    return torch.from_numpy(TensorHandle._share(x.address).numpy())
+
+
+def shaped(x: Array, sizes: Sequence[int]) -> Array:
+    """Torch7 pairs elements in order, whatever the shapes. Other counts are an error."""
+    return x if x.shape == sizes else x.reshape(sizes)
+
+
+def shares(out: Operand | Array, *inputs: Array | None) -> bool:
+    """Whether one of the views lies in the same storage as `out`."""
+    array = out.array if isinstance(out, Operand) else out._base
+    return any(x is not None and x._base is array for x in inputs)
+
+
+def distinct(x: Array) -> Array:
+    """`x`, with each dimension that only repeats its elements cut to size 1."""
+    if 0 not in x.stride():
+        return x
+    sizes = [size if step else 1 for size, step in zip(x.shape, x.stride(), strict=True)]
+    return x.as_strided(sizes, x.stride())
+
+
+def converted(x: Array, dtype: torch.dtype) -> Array:
+    """Narrow integers wrap around, as on the host; a direct conversion is undefined there."""
+    if x.is_floating_point() and not dtype.is_floating_point and dtype.itemsize < 4:
+        x = x.to(torch.int32)
+    return x.to(dtype)
+
+
+def scalar(value: float, dtype: torch.dtype) -> Any:
+    """A number as the host's kernels convert it to the element type."""
+    if dtype.is_floating_point:
+        return value
+    bits = 8 * dtype.itemsize
+    limit = 2**63 if bits == 64 else 2**31
+    whole = int(value) if -limit < value < limit else -limit
+    lowest = -(1 << bits - 1) if dtype.is_signed else 0
+    return (whole - lowest) % (1 << bits) + lowest
+
+
+def upload(host: Array, place: Any) -> Array:
+    """A copy on a device. It is taken from pageable memory at once, so no wait is needed."""
+    return host.to(place, non_blocking=not host.is_pinned(), copy=True)
+
+
+def beside(x: Operand, like: Array) -> Array:
+    """The elements of an operand that may be on the host, such as indices, where `like` is."""
+    require(count_of(x))
+    return view(x) if x.device > HOST else upload(view(x), like.device)
+
+
+def resized(out: Operand, sizes: Sizes) -> Operand:
+    if out.sizes == sizes:
+        return out
+    kernels.resize(out, sizes)
+    return door.operand(out.address)
+
+
+def write(out: Operand, value: Array) -> None:
+    """Copies into an operand as it is, from any type and shape."""
+    if out.device <= HOST:
+        engine.wait()
+    target = view(out)
+    if value.dtype != target.dtype and not target.is_floating_point():
+        value = converted(value, target.dtype)
+    target.copy_(shaped(value, out.sizes))
+
+
+def store(out: Operand, value: Array, sizes: Sequence[int] | None = None) -> None:
+    """Gives `out` the elements of `value`, and its sizes unless others are given.
+
+    A new array becomes the storage's own where it can, which saves a pass over memory.
+    """
+    sizes = tuple(value.shape if sizes is None else sizes)
+    if (
+        out.device > HOST
+        and value._base is None
+        and value.dtype is DTYPES[out.type]
+        and value.is_contiguous()
+        and not value.storage_offset()
+    ):
+        if not out.storage and not out.offset:
+            kernels.take_device_array(out, sizes, engine.working.device, id(value))
+            return
+        if out.sizes == sizes and _fills_storage(out, value):
+            out.array.set_(value)
+            return
+    write(placed(out, sizes), value)
+
+
+def _fills_storage(out: Operand, value: Array) -> bool:
+    array = out.array
+    if array is None or array.numel() != value.numel() or hasattr(array, "lent"):
+        return False
+    step = 1
+    for size, stride in zip(reversed(out.sizes), reversed(out.strides), strict=True):
+        if size != 1 and stride != step:
+            return False
+        step *= size
+    return True
+
+
+def placed(out: Operand, sizes: Sizes) -> Operand:
+    """`out` with these sizes. If it has no storage yet, it gets one where the inputs are."""
+    if out.device > HOST and not out.storage and not out.offset and sizes and all(sizes):
+        device = engine.working.device
+        array = torch.empty(sizes, dtype=DTYPES[out.type], device=engine.places[device])
+        kernels.take_device_array(out, sizes, device, id(array))
+        return door.operand(out.address)
+    return resized(out, sizes)
+
+
+def positions(index: Operand, like: Array, base: int, size: int, complaint: str) -> Array:
+    """Indices from 0 beside `like`, all of which are below `size` whatever they were.
+
+    Those on the host are checked now, and those on a device when it is next waited for.
+    """
+    require(count_of(index) and size)
+    values = view(index).long()
+    if index.device <= HOST:
+        least, most = torch.aminmax(values)
+        require(base <= least and most < base + size)
+        return upload(values - base, like.device)
+    engine.check_later(values, base, base + size - 1, complaint)
+    inside = values.clamp(base, base + size - 1)
+    return inside.sub_(base) if base else inside
