@@ -8,7 +8,7 @@ PYTHON_LAYERS = """
     _locations
     _native
     _distributed _files _ops
-    _autograd _rocks
+    _autograd _device _rocks
     _tensor
     _lua autograd cuda distributed linalg
     _files.t7 _help _lua.autograd _repl

@@ -4,8 +4,12 @@ local native = require('luatorch.ffi.native')
 local step = {}
 
 -- The tensor classes that native/optim has kernels for. Others take the composed form.
-step.fused_types =
-  { ['torch.CudaTensor'] = true, ['torch.FloatTensor'] = true, ['torch.DoubleTensor'] = true }
+step.fused_types = {
+  ['torch.CudaTensor'] = true,
+  ['torch.CudaDoubleTensor'] = true,
+  ['torch.FloatTensor'] = true,
+  ['torch.DoubleTensor'] = true,
+}
 
 function step.kernel(name)
   return native.bind('optim_' .. name, 'optim.' .. name)

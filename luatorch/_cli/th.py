@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from luatorch import __version__
+from luatorch._device import chosen_mode
 from luatorch._distributed import launch
 from luatorch._lua.errors import LuaExit, report_of
 from luatorch._lua.runtime import Runtime
@@ -22,7 +23,8 @@ Options:
   -i, --interactive  start the REPL afterwards
   -g, --globals      warn when a global is created, or read before it exists
   -gg, --gglobals    make that an error
-  --cuda=cpu         run a script that needs cutorch, cunn or cudnn on the CPU
+  --cuda=MODE        where cutorch, cunn and cudnn work: auto (a GPU if there is one), gpu,
+                     cpu, or simulate (the GPU back end and its rules, on the CPU)
   -h, --help         print this help
   -v, --version      print the version
   --                 end the options
@@ -30,6 +32,7 @@ Options:
 
 Environment:
   OMP_NUM_THREADS    the size of the thread pool; by default, one thread per core
+  LUATORCH_CUDA      the default for --cuda
 
 `luatorch --help` shows how to inspect and convert .t7 files.
 """
@@ -39,7 +42,6 @@ _SWITCHES = {
     ("-i", "--interactive"): ("interactive", True),
     ("-g", "--globals"): ("globals", "warn"),
     ("-gg", "--gglobals"): ("globals", "error"),
-    ("--cuda=cpu",): ("cuda", "cpu"),
     ("-h", "--help"): ("reply", USAGE),
     ("-v", "--version"): ("reply", f"luatorch {__version__}\n"),
 }
@@ -74,12 +76,16 @@ def parse(argv: Sequence[str]) -> Options:
                 raise UsageError(f"{word} needs a value")
             options.steps.append((word[:2], value))
         elif word.partition("=")[0] == "--cuda":
-            raise UsageError(f"{word}: the only choice is --cuda=cpu")
+            options.cuda = word.partition("=")[2]
         elif word.startswith("-") and word not in ("-", "--"):
             raise UsageError(f"unknown option {word}")
         else:
             options.script = next(words, None) if word == "--" else word
             options.arguments = list(words)
+    try:
+        chosen_mode(options.cuda)
+    except ValueError as error:
+        raise UsageError(f"{'' if options.cuda is None else '--'}{error}") from None
     return options
 
 

@@ -64,7 +64,9 @@ def start(mode: str) -> Machine:
             versions.serve()
             started = engine
         if mode == "gpu" and started.simulated:
-            raise UnavailableError("this process simulates a GPU already, and cannot use a real one")
+            raise UnavailableError(
+                "this process simulates a GPU already, and cannot use a real one"
+            )
         if mode == "simulate" and not started.simulated:
             raise UnavailableError("this process uses a GPU already, and cannot simulate one")
         return started

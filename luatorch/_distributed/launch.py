@@ -19,6 +19,13 @@ def ranks_started() -> int:
     return int(count) if count.isdecimal() else 1
 
 
+def local_rank() -> int:
+    """Which of the ranks on this machine this is, from 0."""
+    names = "MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"
+    rank = next(filter(None, map(os.environ.get, names)), "")
+    return int(rank) if rank.isdecimal() else 0
+
+
 def note_failure() -> None:
     """Makes the exit of this process end the whole job at once."""
     global _failed

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
+from luatorch._device import chosen_mode
 from luatorch._lua.bridge import Bridge
 from luatorch._lua.classes import register_class
 from luatorch._lua.errors import LuaExit
@@ -14,23 +15,20 @@ class Runtime:
     """An interpreter in the state in which `th` starts a script.
 
     Lua's output follows `sys.stdout` and `sys.stderr`. With `direct_output` it goes straight to
-    the process's own streams, without entering Python. With `cuda="cpu"`, scripts that need
-    cutorch, cunn or cudnn run on the CPU.
+    the process's own streams, without entering Python. `cuda` says where cutorch, cunn and cudnn
+    do their work: "auto", "gpu", "cpu" or "simulate". The default is LUATORCH_CUDA, or "auto".
     """
 
     __module__ = "luatorch"
 
     def __init__(self, *, direct_output: bool = False, cuda: str | None = None) -> None:
-        if cuda not in (None, "cpu"):
-            raise ValueError(f"cuda must be 'cpu' or None, got {cuda!r}: luatorch uses no GPU")
-        self._cuda = cuda
+        self._cuda, mode = cuda, chosen_mode(cuda)
         self._bridge = Bridge()
-        self._bridge.options = {"direct_output": direct_output, "cuda": cuda}
+        self._bridge.options = {"direct_output": direct_output, "cuda": mode}
         if not direct_output:
             self._bridge.module("luatorch.bridge.output")["follow_python"]()
         self._bridge.module("luatorch.environment")
-        if cuda:
-            self._bridge.module("luatorch.cuda")["enable"]()
+        self._bridge.module("luatorch.cuda")["enable"](mode)
 
     def __enter__(self) -> Self:
         return self

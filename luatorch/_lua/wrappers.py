@@ -163,7 +163,9 @@ class _Wrapper:
             statements.append(f"local value = {self.read_result(result)}")
         attend = f"{self.use('attend')}(status, '{self.op.name}')"
         if self.place.cuda:
-            attend = f"if {attend} then return {self.use('retry')}(wrapper, {', '.join(self.slots)}) end"
+            attend = (
+                f"if {attend} then return {self.use('retry')}(wrapper, {', '.join(self.slots)}) end"
+            )
         statements.append(f"if status ~= 0 then {attend} end")
         return [*statements, f"return {'value' if result else results}"]
 

@@ -37,12 +37,12 @@ def test_th_says_once_that_it_uses_the_cpu(th):
 
 
 def test_the_mode_is_opt_in_and_readable(lua, gpu):
-    assert (lua.cuda, lua.eval("require('luatorch.cuda').mode")) == (None, None)
+    assert (lua.cuda, lua.eval("require('luatorch.cuda').mode")) == (None, "auto")
     assert (gpu.cuda, gpu.eval("require('luatorch.cuda').mode")) == ("cpu", "cpu")
     with pytest.raises(luatorch.LuaError, match="--cuda=cpu"):
         lua.require("cunn")
-    with pytest.raises(ValueError, match="'cpu' or None"):
-        luatorch.Runtime(cuda="gpu")
+    with pytest.raises(ValueError, match="one of auto, gpu, cpu, simulate"):
+        luatorch.Runtime(cuda="yes")
 
 
 @pytest.mark.parametrize(
@@ -211,7 +211,7 @@ def test_convert_goes_both_ways(gpu):
     """)
 
 
-def test_checkpoints_hold_cpu_classes_and_come_back_as_cuda(gpu, lua, tmp_path):
+def test_checkpoints_come_back_as_cuda_and_load_without_the_mode(gpu, lua, tmp_path):
     path = tmp_path / "net.t7"
     expected = gpu.execute(
         """
@@ -224,8 +224,7 @@ def test_checkpoints_hold_cpu_classes_and_come_back_as_cuda(gpu, lua, tmp_path):
         """,
         str(path),
     )
-    content = path.read_bytes()
-    assert b"cudnn" not in content and b"CudaStorage" not in content
+    assert b"cudnn" not in path.read_bytes()
     output = lua.execute("local c = torch.load(...) return c.net:forward(c.input)", str(path))
     assert gpu.eval("show(...)", output) == expected.replace("Cuda", "Float")
 

@@ -69,7 +69,7 @@ define('multinomial', function(op, out, weights, ...)
   if not (is_tensor(out) and is_tensor(weights)) then
     return op(out, weights, ...)
   end
-  return store(out, getmetatable(weights).torch.multinomial(index_result(out), weights, ...))
+  return store(out, torch.multinomial(weights, ...))
 end)
 
 local COUNTING = { ['torch.CudaByteTensor'] = true, ['torch.CudaLongTensor'] = true }

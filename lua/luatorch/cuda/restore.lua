@@ -20,6 +20,11 @@ end
 
 -- `objects` has everything that was read from one file.
 return function(objects)
+  for _, value in next, objects do
+    if torch.isTensor(value) and handles.tensor_header(value).device ~= 0 then
+      return -- a later version wrote it, or cutorch
+    end
+  end
   for _, layer in next, objects do
     local stored = type(layer) == 'table' and class.metatables[rawget(layer, '_type')]
     for _, value in next, stored and class.typename(layer) and layer or {} do

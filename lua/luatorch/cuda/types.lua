@@ -67,6 +67,10 @@ for name, cuda in pairs(tensor_classes) do
   end
 end
 
+function tensor_classes.Float.__restore(objects)
+  require('luatorch.cuda.restore')(objects)
+end
+
 for tensor_class in pairs(support.AnyTensor) do
   tensor_class.copyAsync = tensor_class.copy
   for _, cuda in pairs(tensor_classes) do

@@ -11,11 +11,6 @@ local INSTALL = 'run `luatorch rocks install NAME`'
 
 -- These are refused even if package.path has them: an old Torch7's build cannot use our tensors.
 absent.REFUSED = {}
-each(
-  absent.REFUSED,
-  'cutorch cunn cudnn',
-  'run the script with `th --cuda=cpu` to do its GPU work on the CPU'
-)
 each(absent.REFUSED, 'cltorch clnn', 'it has no OpenCL')
 each(absent.REFUSED, 'ccn2 cunnx fbcunn inn nccl', "it needs THC, cutorch's C library")
 

@@ -1,5 +1,6 @@
 -- What the pooling layers share.
 local failure = require('nn.failure')
+local indices_for = require('nn.indices')
 local planes = require('nn.planes')
 local raise = require('luatorch.errors').raise
 
@@ -36,10 +37,8 @@ function common.add_clearing(class)
 end
 
 -- `type` converts the indices with the other tensors, and old models have none.
-function common.prepare_indices(module)
-  if torch.type(module.indices) ~= 'torch.LongTensor' then
-    module.indices = torch.LongTensor()
-  end
+function common.prepare_indices(module, input)
+  module.indices = indices_for(input, module.indices)
 end
 
 function common.indices(module)
@@ -53,7 +52,7 @@ end
 -- Prepares max pooling on images: supplies what old models lack, and notes the size for unpooling.
 function common.prepare_spatial(module, input)
   local dim = planes.feature_dim(module, input, 2)
-  common.prepare_indices(module)
+  common.prepare_indices(module, input)
   module.padW, module.padH = module.padW or 0, module.padH or 0
   module.ceil_mode = module.ceil_mode or false
   module.iheight, module.iwidth = input:size(dim + 1), input:size(dim + 2)
@@ -62,7 +61,7 @@ end
 -- The same on volumes.
 function common.prepare_volumetric(module, input)
   local dim = planes.feature_dim(module, input, 3)
-  common.prepare_indices(module)
+  common.prepare_indices(module, input)
   module.padT, module.padW, module.padH = module.padT or 0, module.padW or 0, module.padH or 0
   module.ceil_mode = module.ceil_mode or false
   module.itime = input:size(dim + 1)

@@ -74,7 +74,7 @@ function fractional.define(name, axes)
   planes.delegate(class, name, function(self, input)
     return arguments(self, axes, input, self.randomSamples)
   end, function(self, input)
-    common.prepare_indices(self)
+    common.prepare_indices(self, input)
     self:initSampleBuffer_(input)
   end)
 

@@ -2,6 +2,7 @@
 -- y = x / (sum(|x|^p) + eps)^(1/p), for a vector or each row of a matrix. For p = math.huge the
 -- divisor is max(|x|) + eps. eps is 1e-10 by default.
 require('nn.Module')
+local indices_for = require('nn.indices')
 local raise = require('luatorch.errors').raise
 local support = require('nn.support')
 
@@ -26,7 +27,7 @@ function Normalize:updateOutput(input)
   local norm, buffer = self.norm or x.new(), self.buffer or x.new()
   self.norm, self.buffer = norm, buffer
   if p == math.huge then
-    self._indices = self._indices or torch.LongTensor()
+    self._indices = indices_for(input, self._indices)
     torch.max(norm, self._indices, buffer:abs(x), 2):add(self.eps)
   else
     local powers = p == 2 and buffer:cmul(x, x) or buffer:abs(x):pow(p)

@@ -1,5 +1,6 @@
 -- Defines nn.Max or nn.Min, given the name of the tensor method.
 require('nn.Module')
+local indices_for = require('nn.indices')
 local support = require('nn.support')
 
 return function(name, method)
@@ -16,7 +17,7 @@ return function(name, method)
   function Extreme:updateOutput(input)
     local dim = self:_getPositiveDimension(input)
     self._output = self._output or self.output.new()
-    self._indices = self._indices or torch.LongTensor()
+    self._indices = indices_for(input, self._indices)
     torch[method](self._output, self._indices, input, dim)
     return self.output:set(input:dim() > 1 and self._output:select(dim, 1) or self._output)
   end

@@ -43,11 +43,10 @@ function foreign.class_for(name, from_file, version)
   return from_file and layers[name] and rawget(defined, '__cpuName') or name
 end
 
-function foreign.restore_cuda_types(object)
-  local stored_type = class.metatables[rawget(object, '_type')]
-  if stored_type and rawget(stored_type, '__cpuName') then
-    require('luatorch.cuda.types').restore(object)
-  end
+-- Whether a layer says that its tensors have a Cuda type, which this state has.
+function foreign.has_cuda_type(object)
+  local name = rawget(object, '_type')
+  return class.metatables[name] and foreign.cpu_type(name)
 end
 
 local function read_count(file, name)

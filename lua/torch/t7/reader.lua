@@ -156,8 +156,8 @@ local function read_instance(walk, index)
   elseif not upgrades.apply(object, stored_name) then
     note_missing(walk, stored_name)
     placeholders.become(object, stored_name, version)
-  elseif walk.state.name then
-    foreign.restore_cuda_types(object)
+  elseif walk.state.name and foreign.has_cuda_type(object) then
+    walk.has_cuda_layers = true
   end
   return object
 end
@@ -237,6 +237,10 @@ function reader.read_object(file)
   local walk = walk_of(file)
   local outermost = not walk.file
   local value = format.enter(walk, file, walk.copying[walk.depth] and read_to_copy or read)
+  if outermost and walk.has_cuda_layers then
+    walk.has_cuda_layers = false
+    torch.CudaTensor.__restore(walk.objects)
+  end
   if outermost and walk.missing[1] and not walk.state.silent then
     warn_of_missing(file)
   end

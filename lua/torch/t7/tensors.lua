@@ -10,7 +10,7 @@ local state_of, INT, LONG = streams.state_of, streams.INT, streams.LONG
 local read_number, write_number = streams.read_number, streams.write_number
 local resize = native.bind('storage_resize', 'read')
 local set_stored_view = native.bind('set_stored_view', 'read')
-local check_bounds = native.bind('first_element', 'write')
+local has_elements = native.bind('has_elements', 'write')
 
 local MOST_DIMS = 64
 
@@ -37,7 +37,7 @@ end
 
 local function write_tensor(tensor, file)
   local stream, header = state_of(file).stream, handles.tensor_header(tensor)
-  local dim = check_bounds(tensor) ~= nil and header.nDimension or 0
+  local dim = has_elements(tensor) and header.nDimension or 0
   write_number(stream, INT, dim)
   streams.write_elements(stream, LONG, header.size, dim)
   streams.write_elements(stream, LONG, header.stride, dim)
@@ -71,9 +71,14 @@ local function read_tensor(tensor, file)
   set_stored_view(tensor, storage, offset - 1, sizes, strides)
 end
 
+local METHODS = {
+  Storage = { read = read_storage, write = write_storage },
+  Tensor = { read = read_tensor, write = write_tensor },
+}
+
 -- The methods are public, so they check what they are called on before they read its header.
-local function install(metatable, methods)
-  for name, method in pairs(methods) do
+local function install(metatable)
+  for name, method in pairs(METHODS[handles.kinds[metatable].owner]) do
     metatable[name] = function(object, file)
       if type(object) ~= 'userdata' or not rawequal(getmetatable(object), metatable) then
         raise('%s: expected a %s, got %s', name, metatable.__typename, class.type(object))
@@ -85,6 +90,8 @@ end
 
 for _, element in ipairs(handles.ELEMENTS) do
   local prefix = 'torch.' .. element.name
-  install(class.metatables[prefix .. 'Storage'], { read = read_storage, write = write_storage })
-  install(class.metatables[prefix .. 'Tensor'], { read = read_tensor, write = write_tensor })
+  install(class.metatables[prefix .. 'Storage'])
+  install(class.metatables[prefix .. 'Tensor'])
 end
+
+return { install = install }
