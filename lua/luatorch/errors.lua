@@ -3,16 +3,13 @@ local errors = {}
 
 local folder = '@' .. require('luatorch.setup').folder
 
-local INTERNAL = {
-  luatorch = true,
-  torch = true,
-  nn = true,
-  nngraph = true,
-  graph = true,
-  image = true,
-  gnuplot = true,
-  threads = true,
-}
+local INTERNAL = {}
+for name in
+  ([[luatorch torch nn nngraph graph image gnuplot threads
+    argcheck audio display hdf5 loadcaffe matio npy4th stn]]):gmatch('%S+')
+do
+  INTERNAL[name] = true
+end
 
 -- Whether a chunk name is that of a generated wrapper, or of a file of one of our libraries.
 function errors.is_internal(source)

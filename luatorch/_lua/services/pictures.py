@@ -1,4 +1,4 @@
-"""Where the pictures of image.display and gnuplot go when no file was asked for."""
+"""Where the pictures of image.display, display and gnuplot go when no file was asked for."""
 
 import functools
 import os
@@ -19,8 +19,8 @@ def _temporary_folder() -> str:
 _next_numbers: dict[str, int] = {}
 
 
-def new_path(stem: str) -> str:
-    """A new, empty PNG file in LUATORCH_PICTURES, or else in a temporary folder."""
+def new_path(stem: str, suffix: str = "png") -> str:
+    """A new, empty file in LUATORCH_PICTURES, or else in a temporary folder."""
     folder = os.path.abspath(os.environ.get("LUATORCH_PICTURES") or _temporary_folder())
     prefix = os.path.join(folder, stem)
     try:
@@ -28,7 +28,7 @@ def new_path(stem: str) -> str:
         while True:
             number = _next_numbers[prefix] = _next_numbers.get(prefix, 0) + 1
             try:
-                with open(f"{prefix}-{number}.png", "xb") as file:
+                with open(f"{prefix}-{number}.{suffix}", "xb") as file:
                     return str(file.name)
             except FileExistsError:
                 continue
