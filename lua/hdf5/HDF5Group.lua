@@ -83,6 +83,15 @@ function Group:close()
   return self
 end
 
+-- Without these, sending a group to a worker would call its `write` and `read`.
+function Group:__write(file)
+  file:writeObject({ self._token, self._name, self._filename })
+end
+
+function Group:__read(file)
+  Group.__init(self, unpack(file:readObject()))
+end
+
 -- Scripts list a file's contents through these fields.
 function Group:__index__(key)
   if key == '_rootGroup' then

@@ -8,6 +8,8 @@ from luatorch import LuaError
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 5\n"
 IMAGES = np.random.default_rng(0).standard_normal((2, 4, 9, 9))
+# What the original package gives for classifier(), in the old form.
+NEXT_DRAW, PROBABILITIES = 3836764460, [0.0129260519363, 3.88161211612e-05, 0.987035131943]
 
 
 def load(lua, *arguments):
@@ -41,9 +43,8 @@ def classifier():
 )
 def test_a_chain_is_as_in_torch7(lua, tmp_path, options):
     paths = classifier().save(tmp_path, **options)
-    lua.execute("torch.manualSeed(1)")
+    lua.execute("require 'nn' torch.manualSeed(1)")
     net = load(lua, *paths)
-    # What the original package gave for these files.
     assert lua.eval("torch.random()") == NEXT_DRAW
     assert " ".join(names(net)) == "conv1 relu1 norm1 pool1 torch_view fc2 drop2 fc3 prob"
     np.testing.assert_allclose(forward(net)[0], PROBABILITIES, rtol=1e-9)
@@ -55,11 +56,17 @@ def test_groups_in_any_backend(tmp_path, backend):
     import luatorch
 
     net = Net()
-    weight, bias = net.add("c", "Convolution", (2, 2, 1, 1), (2,), num_output=2, kernel_size=1, group=2)
+    weight, bias = net.add(
+        "c", "Convolution", (2, 2, 1, 1), (2,), num_output=2, kernel_size=1, group=2
+    )
     net.add("r", "ReLU")
     lua = luatorch.Runtime(cuda="cpu")
     loaded = load(lua, *net.save(tmp_path), backend)
-    output = lua.eval("(function(n, x) return n:forward(x:typeAs(n:get(1).weight)):double() end)(...)", loaded, IMAGES)
+    output = lua.eval(
+        "(function(n, x) return n:forward(x:typeAs(n:get(1).weight)):double() end)(...)",
+        loaded,
+        IMAGES,
+    )
     expected = np.einsum("gc,ngchw->nghw", weight[..., 0, 0], IMAGES.reshape(2, 2, 2, 9, 9))
     np.testing.assert_allclose(output, np.maximum(expected + bias[:, None, None], 0), atol=1e-5)
     assert lua.eval("torch.type((...):get(1))", loaded).startswith("cudnn") == (backend == "cudnn")
@@ -74,7 +81,9 @@ def test_a_branching_network_against_pytorch(lua, tmp_path):
 
     x = torch.from_numpy(IMAGES)
     settings = {"kernel_h": 1, "kernel_w": 3, "pad_w": 1, "pad_h": 0, "bias_term": False}
-    a = F.conv2d(x, *add("a", "Convolution", (4, 4, 1, 3), num_output=4, **settings), padding=(0, 1))
+    a = F.conv2d(
+        x, *add("a", "Convolution", (4, 4, 1, 3), num_output=4, **settings), padding=(0, 1)
+    )
     mean, variance, total = net.add("bn", "BatchNorm", (4,), (4,), (1,), top="a")
     variance[:], total[:] = abs(variance) + 1, 4
     statistics = [torch.from_numpy(s).double() / 4 for s in (mean, variance)]
@@ -89,7 +98,9 @@ def test_a_branching_network_against_pytorch(lua, tmp_path):
     add("join", "Concat", bottom="high square")
     y = torch.cat([y[:, 1:], y[:, :1] ** 2], 1)
     settings = {"num_output": 6, "kernel_size": 4, "stride": 2, "pad": 1, "group": 2}
-    y = F.conv_transpose2d(y, *add("up", "Deconvolution", (4, 3, 4, 4), (6,), **settings), 2, 1, 0, 2)
+    y = F.conv_transpose2d(
+        y, *add("up", "Deconvolution", (4, 3, 4, 4), (6,), **settings), 2, 1, 0, 2
+    )
     settings = {"num_output": 4, "kernel_size": 3, "dilation": 2, "group": 2}
     y = F.conv2d(y, *add("wide", "Convolution", (4, 3, 3, 3), (4,), **settings), 1, 0, 2, 2)
     add("mean", "Pooling", pool="AVE", kernel_size=3, stride=2, pad=1)
