@@ -6,8 +6,24 @@ local errors = require('luatorch.errors')
 local library = {}
 
 local FOLDER = '@' .. require('luatorch.setup').folder .. '/'
-local PACKAGES =
-  { 'torch', 'nn', 'nngraph', 'graph', 'optim', 'image', 'gnuplot', 'paths', 'sys', 'xlua' }
+local PACKAGES = {
+  'torch',
+  'nn',
+  'nngraph',
+  'graph',
+  'optim',
+  'image',
+  'gnuplot',
+  'paths',
+  'sys',
+  'xlua',
+  'audio',
+  'display',
+  'hdf5',
+  'loadcaffe',
+  'matio',
+  'npy4th',
+}
 
 local function key_in(fields, callable)
   for key, value in next, fields do
