@@ -29,7 +29,11 @@ package.loaders[2] = function(name)
   return chunk and name:find('^luatorch%.') and setfenv(chunk, standard) or chunk
 end
 
+-- Libraries stay loaded: a thread that has used one may run its destructors after the state is closed.
+debug.getmetatable(require('ffi').C).__gc, debug.getregistry()._LOADLIB.__gc = nil, nil
+
 require('luatorch.compat52.library')
+require('luatorch.ffi.finalisers').install()
 keep('ipairs loadstring')
 rawset(standard, 'pairs', require('luatorch.compat52.order').raw_pairs)
 return require('luatorch.bridge.host').protect

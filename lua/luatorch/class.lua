@@ -1,5 +1,6 @@
 -- Torch7's class system. A class is a metatable, whose own metatable is its parent class, and a
 -- constructor table that forwards reads and writes to it.
+local guarded = require('luatorch.ffi.finalisers').guarded
 local raise = require('luatorch.errors').raise
 
 local metatable_of, rawget, rawset, type = debug.getmetatable, rawget, rawset, type
@@ -197,7 +198,11 @@ function class.newmetatable(name, parent_name, construct, destructor, factory, m
   local metatable = registry[name] and metatables[name]
     or class.unlisted(name, metatables[parent_name])
   metatables[name], registry[name], registry[metatable] = metatable, metatable, name
-  for _, part in ipairs({ { '__factory', factory }, { '__gc', destructor }, { 'new', construct } }) do
+  for _, part in ipairs({
+    { '__factory', factory },
+    { '__gc', guarded(destructor) },
+    { 'new', construct },
+  }) do
     if part[2] and rawget(metatable, part[1]) then
       local what = ({ __factory = 'factory', __gc = 'destructor', new = 'constructor' })[part[1]]
       raise('%s has been already assigned a %s', name, what)

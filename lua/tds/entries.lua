@@ -10,8 +10,10 @@ local get, set = native.bind('entries_get', 'tds'), native.bind('entries_set', '
 
 local NIL, BOOLEAN, NUMBER, STRING, OBJECT = 0, 1, 2, 3, 4
 local KINDS = { ['nil'] = NIL, boolean = BOOLEAN, number = NUMBER, string = STRING }
-local cells = ffi.new(
-  'struct { int kind; double number[1]; const char *text; int64_t length; void *object; }[2]'
+local cells = require('luatorch.ffi.finalisers').preserved(
+  ffi.new(
+    'struct { int kind; double number[1]; const char *text; int64_t length; void *object; }[2]'
+  )
 )
 
 local entries = { count = native.bind('entries_count', 'tds') }

@@ -15,7 +15,7 @@ local whole_storage = native.bind('storage_as_tensor', 'set')
 
 local construct = {}
 
-local stride_list = ffi.new('int64_t[65]')
+local stride_list = require('luatorch.ffi.finalisers').preserved(ffi.new('int64_t[65]'))
 
 local function is_long_storage(value)
   return rawequal(getmetatable(value), class.metatables['torch.LongStorage'])

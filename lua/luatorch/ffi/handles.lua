@@ -86,14 +86,26 @@ local function maker(metatable, tag, code, device)
     end
     list, left, batch = fresh, batch, math.min(2 * batch, 256)
   end
-  return function()
-    if left == 0 then
-      refill()
+  -- A state that closes finalises the stock too, the newest handle first.
+  table.insert(require('luatorch.ffi.finalisers').preparations, function()
+    if left > 0 and list[left] and handles.storage_header(list[left]).tag == 0 then
+      left = 0
     end
-    local handle = list[left]
-    list[left], left = false, left - 1
+  end)
+  -- A finaliser may call this between any two of its steps. Then a slot may be spent, but no handle
+  -- is given out twice.
+  local function make()
+    local from, slot = list, left
+    left = slot - 1
+    local handle = slot > 0 and from[slot]
+    if not handle then
+      refill()
+      return make()
+    end
+    from[slot] = false
     return handle
   end
+  return make
 end
 
 -- Makes `metatable` that of the native objects of one kind, and returns the kind's record. New

@@ -33,6 +33,9 @@ native.results = {
   s = ffi.new('const char *[1]'),
   p = ffi.new('void *[1]'),
 }
+for _, result in pairs(native.results) do
+  require('luatorch.ffi.finalisers').preserved(result)
+end
 
 local pointer_types = {}
 

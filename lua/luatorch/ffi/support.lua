@@ -3,6 +3,7 @@ local ffi = require('ffi')
 local class = require('luatorch.class')
 local handles = require('luatorch.ffi.handles')
 local native = require('luatorch.ffi.native')
+local preserved = require('luatorch.ffi.finalisers').preserved
 local raise = require('luatorch.errors').raise
 
 local type, select, getmetatable, rawequal = type, select, getmetatable, rawequal
@@ -64,7 +65,7 @@ function support.default_generator()
 end
 
 -- Lists on their way to a kernel, by the kind of the parameter: a count, then the values.
-local list = ffi.new('int64_t[?]', MOST_DIMS + 1)
+local list = preserved(ffi.new('int64_t[?]', MOST_DIMS + 1))
 local packed = { sizes = list, integers = list, shape = list }
 support.packed = packed
 
@@ -155,12 +156,12 @@ end
 -- A wrapper makes its results, which may collect, between packing tensors and reading
 -- `packed.tensors`. Their list is kept until then, and afterwards only as long as the addresses are.
 local NO_TENSORS = ffi.new('int64_t[1]')
-local pending, list_behind = NO_TENSORS, setmetatable({}, { __mode = 'k' })
+local pending, list_behind = preserved({ NO_TENSORS }), setmetatable({}, { __mode = 'k' })
 
 setmetatable(packed, {
   __index = function()
-    local addresses = pending
-    pending = NO_TENSORS
+    local addresses = pending[1]
+    pending[1] = NO_TENSORS
     return addresses
   end,
 })
@@ -178,7 +179,7 @@ function support.tensors(tensors, accepted)
     end
     addresses[i] = ffi.cast('intptr_t', tensor_header(tensors[i]))
   end
-  pending, list_behind[addresses] = addresses, tensors
+  pending[1], list_behind[addresses] = addresses, tensors
   return addresses
 end
 
