@@ -131,6 +131,7 @@ function apply.each(f, x, y, z)
   local dense = is_contiguous(x) and (not y or is_contiguous(y)) and (not z or is_contiguous(z))
   local loop, read, write =
     loop_for(f, element, z and 3 or y and 2 or 1, dense, count), accessors(element)
+  write = require('torch.elements').writer_for(handles.tensor_header(x).storage, write)
   if dense then
     loop(f, read, write, count, x_data, 1, y_data, 1, z_data, 1)
   else

@@ -5,7 +5,8 @@ local native = require('luatorch.ffi.native')
 
 local fill, tonumber, type = ffi.fill, tonumber, type
 local half_to_number = native.bind('half_to_number')
-local number_to_half, half = native.kernel('number_to_half'), ffi.new('int[1]')
+local number_to_half, half =
+  native.kernel('number_to_half'), require('luatorch.ffi.finalisers').preserved(ffi.new('int[1]'))
 
 local INT_MIN = -2 ^ 31
 
@@ -59,6 +60,27 @@ function elements.accessors(element)
   end
 end
 
+local sealed_count = ffi.cast('int *', native.bind('sealed_count_address')())
+local is_sealed = native.bind('storage_is_sealed')
+local require_unsealed = native.bind('storage_require_unsealed', 'write')
+
+-- Raises an error if the storage is one that native/core/sealing.h describes.
+function elements.check_writable(storage)
+  if sealed_count[0] ~= 0 then
+    require_unsealed(storage)
+  end
+end
+
+-- `write`, or a function that refuses to, for the elements of this storage.
+function elements.writer_for(storage, write)
+  return sealed_count[0] ~= 0
+      and is_sealed(storage)
+      and function()
+        require_unsealed(storage)
+      end
+    or write
+end
+
 local device_element = native.bind('device_element', 'index')
 local set_device_element = native.bind('set_device_element', 'index')
 
@@ -74,6 +96,7 @@ function elements.of_storage(element)
     if storage.device > 0 then
       return set_device_element(storage, at, value)
     end
+    elements.check_writable(storage)
     return write(storage.data, at, value)
   end
 end

@@ -81,6 +81,7 @@ function storage.string(s, text)
     if is_on_gpu(s) then
       return storage.copy(s, storage.string(host_class(s)(), text))
     end
+    require('torch.elements').check_writable(s)
     ffi.copy(storage.data(s), text, #text)
     return s
   elseif storage.size(s) > 0x7fffff00 then

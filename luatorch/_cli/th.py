@@ -126,7 +126,7 @@ def _status_of(lua: Runtime, work: Callable[[], None]) -> int:
 def run(options: Options) -> int:
     has_program = options.script is not None or any(step[0] == "-e" for step in options.steps)
     with Runtime(direct_output=True, cuda=options.cuda) as lua:
-        lua._bridge.owns_process = True
+        lua._bridge.own_process()
         if options.interactive:
             lua.require("luatorch.bridge.interrupt")["guard_loops"]()
         status = _status_of(lua, lambda: _run_command_line(lua, options))

@@ -34,7 +34,7 @@ def load_lua(
     any. A file that cannot be read raises OSError, and one that is damaged ValueError.
     """
     name = os.fsdecode(path)
-    lua = runtime or Runtime()
+    lua = runtime or Runtime.shared()
     try:
         value, warning = lua.require("torch.t7.loading")["read_for_python"](name, bool(bytecode))
     except LuaError as error:

@@ -15,6 +15,7 @@ from typing import Any
 
 from luatorch._locations import LUA_FOLDER
 from luatorch._lua.errors import LuaError, LuaExit, PlainError
+from luatorch._lua.pressure import Gauge
 from luatorch._lua.transfer import Ledger, Message
 from luatorch._native.library import LIBRARY_PATH, kernels
 
@@ -60,7 +61,8 @@ class Bridge:
         self.options: dict[str, Any] = {}  # the Runtime's arguments, which its workers get too
         self.owns_process = False  # whether `os.exit` in a worker ends the process
         self.closing: list[Callable[[bool], None]] = []  # what `close` calls first
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()  # held for each call; hold it to make several as one
+        self._gauge = Gauge()
         self._depth = 0
         # The exceptions that Lua saw last, by their text, to be raised again if it lets one pass.
         self._raised: deque[tuple[str, BaseException]] = deque(maxlen=16)
@@ -83,12 +85,17 @@ class Bridge:
     def closed(self) -> bool:
         return self._protect is None
 
+    def own_process(self) -> None:
+        """For `th`: a repeated Ctrl-C, or `os.exit` in a worker, may end the process."""
+        self.owns_process = True
+        kernels.interrupt_own_process()
+
     def close(self, orderly: bool = True) -> None:
         """Ends the state, which runs Lua's finalisers. Waits for a call on another thread.
 
         Unless the end is `orderly`, workers are stopped without finishing their jobs.
         """
-        with self._lock:
+        with self.lock:
             if self._depth:
                 raise RuntimeError("a runtime cannot be closed by a function that it is calling")
             try:
@@ -113,9 +120,10 @@ class Bridge:
 
     def results_of(self, operation: str, *arguments: Any) -> list[Any]:
         on_main_thread = threading.current_thread() is threading.main_thread()
-        with self._lock:
+        with self.lock:
             if self.closed:
                 raise RuntimeError("the Lua runtime is closed")
+            self._relieve()
             message = Message(self.ledger, arguments)
             try:
                 self._depth += 1
@@ -130,6 +138,12 @@ class Bridge:
                 self._depth -= 1
                 if not self._depth:
                     self._forget_call()
+
+    def _relieve(self) -> None:
+        if self.ledger.has_lent and self._gauge.has_risen():
+            self.ledger.has_lent = False
+            self.operate("collect")
+            self._gauge.reset()
 
     def _forget_call(self) -> None:
         self._raised.clear()
@@ -166,6 +180,7 @@ class Bridge:
             if escaped is not None:
                 raise escaped
             function, *arguments = self.ledger.receive(self, *message)
+            self._relieve()
             returned = function(*arguments)
             if not isinstance(returned, tuple):
                 returned = () if returned is None else (returned,)

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
@@ -11,10 +12,22 @@ if TYPE_CHECKING:
 _BATCH = 2000
 
 
+def _text(value: Any) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _position(index: Any, count: int) -> int:
+    """Where Lua has the layer that Python means."""
+    if not -count <= index < count:
+        raise IndexError(f"index {index} is out of range for {count} layers")
+    return int(index) % count + 1
+
+
 class LuaObject:
     """A reference to a Lua value. Indexing, calling and `len` do what they do in Lua.
 
     An attribute is a field; a method comes bound to its object. One Lua value has one LuaObject.
+    An nn container is a sequence of its layers, which count from 0 as in PyTorch.
     """
 
     __module__ = "luatorch"
@@ -37,17 +50,37 @@ class LuaObject:
         """Keyword arguments make one table, which comes last."""
         return self._bridge.call(self, *arguments, *([options] if options else ()))
 
+    def _layers_for(self, key: Any) -> Any:
+        """The list of a container's layers, if `key` is meant for it."""
+        return self._bridge.operate("layers", self) if isinstance(key, Integral | slice) else None
+
     def __getitem__(self, key: Any) -> Any:
-        return self._bridge.operate("get", self, key)
+        if (layers := self._layers_for(key)) is None:
+            return self._bridge.operate("get", self, key)
+        if not isinstance(key, slice):
+            return layers[_position(key, len(layers))]
+        if self._bridge.module("torch")["type"](self) != "nn.Sequential":
+            return list(layers)[key]
+        part = self._bridge.module("nn")["Sequential"]()
+        for layer in list(layers)[key]:
+            part.add(layer)
+        return part
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._bridge.operate("set", self, key, value)
+        if (layers := self._layers_for(key)) is None:
+            self._bridge.operate("set", self, key, value)
+        elif value is None:
+            self.remove(_position(key, len(layers)))
+        else:
+            layers[_position(key, len(layers))] = value
 
     def __delitem__(self, key: Any) -> None:
         self[key] = None
 
     def __contains__(self, key: Any) -> bool:
-        return self[key] is not None
+        if isinstance(key, LuaObject) and (layers := self._layers_for(0)) is not None:
+            return key in list(layers)
+        return self._bridge.operate("get", self, key) is not None
 
     def __getattr__(self, name: str) -> Any:
         # Libraries probe for protocols under such names, which no Lua value implements.
@@ -78,17 +111,20 @@ class LuaObject:
         return int(self._bridge.operate("length", self))
 
     def __iter__(self) -> Iterator[Any]:
-        """The values at 1 to `#table`."""
-        return self._between(1, len(self))
+        """The values at 1 to `#table`, or a container's layers."""
+        values: LuaObject = self._layers_for(0) or self
+        return values._between(1, len(values))
+
+    def __reversed__(self) -> Iterator[Any]:
+        return reversed(list(self))
 
     def __str__(self) -> str:
-        text = self._bridge.operate("tostring", self)
-        return text.decode(errors="replace") if isinstance(text, bytes) else str(text)
+        return _text(self._bridge.operate("tostring", self))
 
     def __repr__(self) -> str:
         if self._bridge.closed:
             return "<Lua value of a closed runtime>"
-        return f"<Lua {self._bridge.operate('label', self)}>"
+        return _text(self._bridge.operate("label", self))
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Lua value cannot be pickled or copied; see to_python() and torch.save")

@@ -1,6 +1,8 @@
 """A LuaJIT interpreter with Torch7 loaded."""
 
 import os
+import threading
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
@@ -9,6 +11,10 @@ from luatorch._lua.bridge import Bridge
 from luatorch._lua.classes import register_class
 from luatorch._lua.errors import LuaExit
 from luatorch._lua.registry import register
+
+_open: "weakref.WeakKeyDictionary[Bridge, None]" = weakref.WeakKeyDictionary()  # oldest first
+_shared: "weakref.WeakSet[Bridge]" = weakref.WeakSet()
+_sharing = threading.Lock()
 
 
 class Runtime:
@@ -29,6 +35,25 @@ class Runtime:
             self._bridge.module("luatorch.bridge.output")["follow_python"]()
         self._bridge.module("luatorch.environment")
         self._bridge.module("luatorch.cuda")["enable"](mode)
+        _open[self._bridge] = None
+
+    @classmethod
+    def shared(cls) -> Self:
+        """The runtime that `load_lua`, unpickling and `%%lua` use, so that their models combine.
+
+        Like any other it ends with its last reference, and then the next call makes a new one.
+        """
+        with _sharing:
+            bridge = next((bridge for bridge in _shared if not bridge.closed), None)
+            runtime = cls._around(bridge) if bridge else cls()
+            _shared.add(runtime._bridge)
+            return runtime
+
+    @classmethod
+    def _around(cls, bridge: Bridge) -> Self:
+        runtime = object.__new__(cls)
+        runtime._cuda, runtime._bridge = None, bridge
+        return runtime
 
     def __enter__(self) -> Self:
         return self
@@ -84,3 +109,19 @@ class Runtime:
     def register_class(self, name: str, cls: type) -> None:
         """Makes a Python class the Torch class `name`, with its methods and operators."""
         register_class(self._bridge, name, cls)
+
+
+def runtime_defining(classes: Iterable[str], first: Runtime) -> Runtime | None:
+    """A runtime that has all these Torch classes: `first`, or the newest that is not busy."""
+    names = list(classes)
+    for reference in (weakref.ref(first._bridge), *reversed(_open.keyrefs())):
+        bridge = reference()
+        # A worker holds its runtime for good.
+        if bridge is None or not bridge.lock.acquire(timeout=0.05):
+            continue
+        try:
+            if not bridge.closed and all(map(bridge.module("torch")["getmetatable"], names)):
+                return Runtime._around(bridge)
+        finally:
+            bridge.lock.release()
+    return None

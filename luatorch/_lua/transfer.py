@@ -8,17 +8,17 @@ number, so Python holds no wrapper of lupa's, and closing a runtime really frees
 import functools
 import itertools
 import os
-import sys
 import weakref
 from collections import deque
 from collections.abc import Iterable, Mapping, MutableSequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from luatorch._lua.objects import LuaObject
 from luatorch._native import dlpack
-from luatorch._native.handles import GeneratorHandle, Handle, StorageHandle, TensorHandle
+from luatorch._native.handles import GeneratorHandle, Handle, StorageHandle, TensorHandle, can_share
 
 if TYPE_CHECKING:
     from luatorch._lua.bridge import Bridge
@@ -72,10 +72,10 @@ def _array_of(producer: Any) -> Any:
         raise TypeError(f"Lua cannot share this {type(producer).__name__}: {error}") from None
 
 
-def _kilobytes(instance: Any) -> int:
-    """Roughly what an object holds, which Lua's collector has to be told."""
-    parts = instance, *getattr(instance, "__dict__", {}).values()
-    return min(sum(map(sys.getsizeof, parts)) >> 10, 2**20)
+def _tensor_for(array: NDArray[Any]) -> TensorHandle:
+    if can_share(array) or not array.size:
+        return TensorHandle._from_array(array)
+    return TensorHandle._sealed_copy(array)
 
 
 class Ledger:
@@ -89,6 +89,7 @@ class Ledger:
         self._lent: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}  # by id()
         self._counter = itertools.count(1)
+        self.has_lent = False  # any object, since Lua last collected for Python's sake
 
     def lend(self, value: Any) -> int:
         if id(value) not in self._numbers:
@@ -166,9 +167,7 @@ class Message:
         # Last, so that a value that cannot be converted leaves nothing lent.
         for position, value, class_name in self._loans:
             number = ledger.lend(value)
-            self.values[position] = (
-                as_bytes(f"{number} {_kilobytes(value)} {class_name}") if class_name else number
-            )
+            self.values[position] = as_bytes(f"{number} {class_name}") if class_name else number
 
     def _add_all(self, values: Iterable[Any]) -> None:
         for value in values:
@@ -197,12 +196,13 @@ class Message:
             if value._ledger is not self._ledger:
                 raise ValueError("a Lua value belongs to one runtime, and cannot enter another")
             return LUA_OBJECT, value._number
+        self._ledger.has_lent = True
         if isinstance(value, Handle):
             if isinstance(value, TensorHandle) and type(value) is not TensorHandle:
                 self._ledger.remember(value)
             return NATIVE, value._address
         if isinstance(value, np.ndarray):
-            return self._entry(TensorHandle._from_array(value) if value.ndim else value[()])
+            return self._entry(_tensor_for(value) if value.ndim else value[()])
         return self._other_entry(value)
 
     def _other_entry(self, value: Any) -> tuple[int, Any]:

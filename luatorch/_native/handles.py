@@ -157,6 +157,16 @@ class TensorHandle(Handle):
         kernels.set_storage(tensor, storage, 0, array.shape, strides)
         return tensor
 
+    @classmethod
+    def _sealed_copy(cls, array: NDArray[Any]) -> Self:
+        """A copy of the array that kernels and Lua refuse to write to."""
+        element = element_of(array.dtype)
+        storage, tensor = StorageHandle._new(element), cls._new(element)
+        kernels.storage_make_sealed(storage, array.size)
+        kernels.set_storage(tensor, storage, 0, array.shape, ())
+        tensor.numpy()[...] = array
+        return tensor
+
     def numpy(self) -> NDArray[Any]:
         """An array over the same memory. A tensor with no dimensions has the shape (0,)."""
         dtype, first = self._element.dtype, kernels.first_element(self)

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from luatorch._lua.autograd.module import call_module, place_of
 from luatorch._lua.objects import LuaObject
-from luatorch._lua.runtime import Runtime
+from luatorch._lua.runtime import Runtime, runtime_defining
 from luatorch._tensor import Tensor
+from luatorch.nn._members import adopted
 from luatorch.nn._module import Module
 from luatorch.nn._parameter import Parameter
 from luatorch.nn._state import BATCH_COUNTER
@@ -25,6 +26,7 @@ def _is_module(value: Any) -> bool:
     return isinstance(value, LuaObject) and bool(_torch(value)["isTypeOf"](value, "nn.Module"))
 
 
+@adopted.register
 def wrapped(value: LuaObject) -> Any:
     """The wrapper of a Lua nn module. Any other Lua value, as it is."""
     return (_wrappers.get(value) or LuaModule(value)) if _is_module(value) else value
@@ -100,12 +102,16 @@ class LuaModule(Module):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"lua": _torch(self.lua)["serialize"](self.lua)}
+        torch = _torch(self.lua)
+        classes = {torch["type"](layer) for layer in self.lua.listModules()}
+        saved = {"lua": torch["serialize"](self.lua), "lua_classes": sorted(classes)}
+        return super().__getstate__() | saved
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        runtime = Runtime()
-        runtime.require("nngraph")
-        self._restore(state, runtime.require("torch")["deserialize"](state["lua"]))
+        shared = Runtime.shared()
+        shared.require("nngraph")
+        runtime = runtime_defining(state.pop("lua_classes", ()), shared) or shared
+        self._restore(state, runtime.require("torch")["deserialize"](state["lua"], bytecode=True))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = object.__new__(type(self))

@@ -1,5 +1,6 @@
 """The part of a module that holds and lists its parameters, buffers and children."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -17,13 +18,10 @@ def dotted(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
 
 
-def _adopted(value: Any) -> Any:
-    """A Lua nn module, wrapped. Anything else, as it is."""
-    if not isinstance(value, LuaObject):
-        return value
-    from luatorch.nn._lua import wrapped
-
-    return wrapped(value)
+@functools.singledispatch
+def adopted(value: Any) -> Any:
+    """What a module holds when it is given `value`. A Lua nn module gets a wrapper."""
+    return value
 
 
 def _require_kind(value: Any, kind: type, role: str, name: str) -> None:
@@ -77,7 +75,7 @@ class Members:
 
     def add_module(self, name: str, module: "Module | LuaObject | None") -> None:
         """Adds a child, which may be a Lua nn module."""
-        self._register_member("_modules", "child module", name, _adopted(module), Members)
+        self._register_member("_modules", "child module", name, adopted(module), Members)
 
     register_module = add_module
 
@@ -97,7 +95,7 @@ class Members:
                 own.get(registry, {}).pop(name, None)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        own, value = vars(self), _adopted(value)
+        own, value = vars(self), adopted(value)
         if isinstance(value, Parameter) or name in own.get("_parameters", ()):
             self._forget_member(name, keeping="_parameters")
             self.register_parameter(name, value)

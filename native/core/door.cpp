@@ -7,6 +7,7 @@
 
 #include "core/kernel.h"
 #include "core/python_api.h"
+#include "core/sealing.h"
 
 namespace lt::door {
 
@@ -168,6 +169,16 @@ class Call {
     return false;
   }
 
+  // After the call, since a layer that works in place points its result at its input first.
+  void check_written() const {
+    for (int i = 0; kernel_.role == Role::kComputes && i < count_; ++i) {
+      if (!(kernel_.written >> i & 1) || !arguments_[i].pointer) continue;
+      const bool is_tensor = kernel_.signature[i] == 'T' || kernel_.signature[i] == 'O';
+      require_unsealed(is_tensor ? target<Tensor>(arguments_[i]).get_storage()
+                                 : &target<Storage>(arguments_[i]));
+    }
+  }
+
   Value run_on_device() const {
     require(device_kernels, "there is no back end for tensors on a device");
     const Visit visit;
@@ -247,6 +258,7 @@ Value cross(const KernelRecord& kernel, const Value* arguments, Value (*run_here
   const Unobserved unobserved;
   if (unobserved.function) call.report(unobserved.function, nullptr);
   const Value result = call.needs_device() ? call.run_on_device() : run_here(context);
+  call.check_written();
   if (unobserved.function) call.report(unobserved.function, &result);
   return result;
 }

@@ -38,6 +38,7 @@ std::atomic<Watcher*> innermost{nullptr};
 std::atomic<int> unheeded{0};
 pthread_t watching_thread;
 struct sigaction python_action;
+std::atomic<bool> may_end_process{false};
 
 bool has_handler(const struct sigaction& action) {
   return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
@@ -61,6 +62,10 @@ void leave_compiled_code() {
 // The script has not reacted to the last Ctrl-C. Where loops are guarded it must be in one long
 // call, which is worth a warning before the user's variables are lost.
 void insist(const Watcher& watcher) {
+  if (!may_end_process) {
+    if (unheeded == 2) say("\nwaiting for a native call or a compiled Lua loop to end\n");
+    return;
+  }
   if (watcher.guards_loops && unheeded == 2) {
     return say("\nwaiting for a native call to return; one more Ctrl-C ends the process\n");
   }
@@ -96,6 +101,10 @@ void interrupt_acknowledge() {
   unheeded = 0;
 }
 LT_KERNEL(interrupt_acknowledge);
+
+// For `th`. A program that embeds Lua is never ended for it.
+void interrupt_own_process() { may_end_process = true; }
+LT_KERNEL(interrupt_own_process);
 
 // Our handler stands in front of Python's, and only while Lua runs.
 void interrupt_watch(void* pointer) {

@@ -30,7 +30,7 @@ constexpr int64_t kSmallestMapping = 64 << 10;
 #endif
 
 std::atomic<int64_t> live_bytes{0};
-thread_local int64_t collection_limit = kSmallestWindow;
+thread_local int64_t window = kSmallestWindow, collection_limit = kSmallestWindow;
 
 // The clock and the count when this thread's last collection ended, and when the next began.
 struct Moment {
@@ -133,7 +133,8 @@ void memory_collected(int64_t heap_bytes) {
   const double garbage = last_start.bytes - end.bytes;
   const int64_t hurried = std::clamp<double>(garbage * 4 * collecting / running, 0, kHurriedWindow);
   const int64_t share = std::max(end.bytes / 4, hurried) / (1 + worker_count);
-  collection_limit = end.bytes + std::max({kSmallestWindow, share, 2 * heap_bytes});
+  window = std::max({kSmallestWindow, share, 2 * heap_bytes});
+  collection_limit = end.bytes + window;
   last_end = end;
 }
 LT_KERNEL(memory_collected);
@@ -182,6 +183,12 @@ void Block::release() {
 
 void count_bytes(int64_t change) { live_bytes.fetch_add(change, std::memory_order_relaxed); }
 
-bool collection_due() { return live_bytes.load(std::memory_order_relaxed) > collection_limit; }
+bool collection_due() {
+  const int64_t live = live_bytes.load(std::memory_order_relaxed);
+  // What states share is freed by the last of them to collect. The limit follows the count down, or
+  // each state would wait for a new peak, holding on to the others' garbage until then.
+  if (live < collection_limit - window && worker_count) collection_limit = live + window;
+  return live > collection_limit;
+}
 
 }  // namespace lt

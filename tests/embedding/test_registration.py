@@ -131,7 +131,7 @@ def test_heavy_instances_do_not_pile_up(lua):
 
     class Heavy:
         def __init__(self):
-            self.array = np.empty(10**6)
+            self.array = np.ones(4 * 10**6)
             alive.add(self)
             assert len(alive) < 10
 

@@ -185,7 +185,7 @@ def test_unshareable_arrays_are_copied(lua, kind):
         "swapped": np.array([1.0, 2, 3], ">f8"),
         "read-only": np.frombuffer(np.array([1.0, 2, 3]).tobytes()),
     }[kind]
-    assert lua.execute("local x = ... x:mul(2) return x[1], x[3]", array) == (2, 6)
+    assert lua.execute("local x = ... * 2 return x[1], x[3]", array) == (2, 6)
     assert array.tolist() == [1, 2, 3]
 
 

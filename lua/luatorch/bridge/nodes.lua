@@ -1,17 +1,19 @@
 -- Runs an nn module as a node of the autograd graph, for luatorch/_lua/autograd/module.py.
+local copied = require('luatorch.bridge.models').copied
+
 local nodes = {}
 
 local function layers_of(module)
   return module.listModules and module:listModules() or {}
 end
 
--- The output, and whether each layer was training.
+-- A copy of the output, and whether each layer was training.
 function nodes.forward(module, ...)
   local output, modes = module:forward(...), {}
   for i, layer in ipairs(layers_of(module)) do
     modes[i] = layer.train
   end
-  return output, modes
+  return copied(output), modes
 end
 
 local function swap_modes(layers, modes)

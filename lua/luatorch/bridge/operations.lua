@@ -1,13 +1,16 @@
 -- What Python does to Lua values, by the names that luatorch/_lua/bridge.py asks for.
 local class = require('luatorch.class')
+local models = require('luatorch.bridge.models')
 local script = require('luatorch.bridge.script')
 
 local metatable_of = debug.getmetatable
 
 local operations = { execute = script.execute, evaluate = script.evaluate, tostring = tostring }
 
-function operations.call(callee, ...)
-  return callee(...)
+operations.call, operations.layers = models.call, models.layers
+
+function operations.collect()
+  collectgarbage()
 end
 
 function operations.require(name)
@@ -23,7 +26,7 @@ function operations.set(object, key, value)
 end
 
 function operations.length(object)
-  return #object
+  return #(models.layers(object) or object)
 end
 
 function operations.slice(object, first, last)
@@ -51,7 +54,7 @@ function operations.is_plain_table(value)
 end
 
 function operations.label(value)
-  return ('%s at %p'):format(class.type(value), value)
+  return models.printed(value) or ('<Lua %s at %p>'):format(class.type(value), value)
 end
 
 local function is_package(object)

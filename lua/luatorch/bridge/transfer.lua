@@ -1,6 +1,7 @@
 -- Converts values to and from messages; luatorch/_lua/transfer.py describes them.
 local ffi = require('ffi')
 local handles = require('luatorch.ffi.handles')
+local memory_in_use = require('luatorch.ffi.native').bind('memory_in_use')
 local retain = require('luatorch.ffi.native').kernel('retain_object')
 
 local concat, select, type, unpack = table.concat, select, type, unpack
@@ -75,7 +76,7 @@ for _, element in ipairs(handles.ELEMENTS) do
   HEADER_POINTERS[ffi.typeof('TH' .. element.name .. 'Storage *')] = 'S'
 end
 
-local retained = ffi.new('void *[1]')
+local retained = require('luatorch.ffi.finalisers').preserved(ffi.new('void *[1]'))
 
 -- Python takes over the new reference.
 local function native_entry(kind, object)
@@ -143,12 +144,9 @@ local READERS = {
     return borrow(number, transfer.new_function)
   end,
   i = function(text)
-    local number, kilobytes, class_name = text:match('^(%d+) (%d+) (.*)$')
-    local is_new = not proxies[tonumber(number)]
+    local number, class_name = text:match('^(%d+) (.*)$')
     local instance = borrow(tonumber(number), new_instance, class_name)
-    if is_new and kilobytes ~= '0' then
-      collectgarbage('step', tonumber(kilobytes))
-    end
+    memory_in_use() -- collects, if the tensors of such objects have piled up
     return instance
   end,
   t = function(number, tables)

@@ -92,11 +92,16 @@ class LuaModule(Function):
             return (tensor(output, dtype=inputs[0].dtype),)
         outputs: list[Tensor] = []
         call.output_outline = _take_apart(output, outputs)
-        return tuple(x.clone() for x in outputs)
+        return tuple(outputs)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, *gradients: Tensor) -> Any:
+        with ctx.call.module._bridge.lock:
+            return LuaModule._gradients(ctx, gradients)
+
+    @staticmethod
+    def _gradients(ctx: Any, gradients: Sequence[Tensor]) -> Any:
         call, saved = ctx.call, ctx.saved_tensors
         inputs, parameters = saved[: call.input_count], saved[call.input_count :]
         learning = any(ctx.needs_input_grad[1 + call.input_count :])
@@ -161,5 +166,6 @@ def call_criterion(criterion: LuaObject, input: Any, target: Any) -> Tensor:
 
 def _run(call: _Call, parameters: Sequence[Tensor]) -> Any:
     inputs, call.inputs = call.inputs, []
-    outputs = LuaModule.apply(call, *inputs, *parameters)
+    with call.module._bridge.lock:
+        outputs = LuaModule.apply(call, *inputs, *parameters)
     return _put_together(call.output_outline, iter(outputs))
