@@ -40,6 +40,9 @@ if(LT_SANITIZE)
 endif()
 
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS *.cpp)
+set(EXTENSION_SOURCES ${SOURCES})
+list(FILTER EXTENSION_SOURCES INCLUDE REGEX "/native/extension/[^/]*$")
+list(REMOVE_ITEM SOURCES ${EXTENSION_SOURCES})
 set(SIMD_SOURCES ${SOURCES})
 list(FILTER SIMD_SOURCES INCLUDE REGEX "\\.simd\\.cpp$")
 list(FILTER SOURCES EXCLUDE REGEX "\\.simd\\.cpp$")
@@ -59,8 +62,13 @@ find_package(Threads REQUIRED)
 add_library(luatorch SHARED ${OBJECTS})
 target_link_libraries(luatorch PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
+# Python's extension lies beside the library, and is told its path.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+add_library(extension MODULE ${EXTENSION_SOURCES})
+set_target_properties(extension PROPERTIES PREFIX "" OUTPUT_NAME core.abi3)
+target_link_libraries(extension PRIVATE Python::Module ${CMAKE_DL_LIBS})
+
 # OpenBLAS travels beside the library under a private name, and is loaded on first use.
-find_package(Python REQUIRED COMPONENTS Interpreter)
 execute_process(
   COMMAND ${Python_EXECUTABLE} -c "import scipy_openblas32 as b; print(b.get_lib_dir(), end='')"
   OUTPUT_VARIABLE BLAS_FOLDER COMMAND_ERROR_IS_FATAL ANY)
@@ -69,7 +77,7 @@ file(GLOB BLAS_NEEDS ${BLAS_FOLDER}/libgfortran* ${BLAS_FOLDER}/libquadmath*)
 file(COPY ${BLAS_NEEDS} DESTINATION ${CMAKE_BINARY_DIR})
 file(GLOB BLAS_NOTICES ${BLAS_FOLDER}/../../scipy_openblas32-*.dist-info/licenses/*)
 
-install(TARGETS luatorch LIBRARY DESTINATION luatorch/_lib)
+install(TARGETS luatorch extension LIBRARY DESTINATION luatorch/_lib)
 install(PROGRAMS ${CMAKE_BINARY_DIR}/libluatorch_blas.so ${BLAS_NEEDS} DESTINATION luatorch/_lib)
 install(FILES ${BLAS_NOTICES} DESTINATION luatorch/_lib/openblas-notice)
 install(DIRECTORY include/ DESTINATION luatorch/_lib/include)

@@ -23,7 +23,7 @@ Hooks = dict[object, Callable[..., Any]]
 Rule = tuple[Callable[..., Any], list[Any]]
 Gradients = Sequence["Tensor | None"]
 
-_serials = itertools.count()
+next_serial = itertools.count().__next__
 
 
 @dataclass(slots=True)
@@ -39,6 +39,7 @@ class Edge:
 class Node:
     """One step of backward: a tensor's `grad_fn`."""
 
+    _edges: Sequence[Edge | None]
     _outputs = 1
     _hooks: dict[int, Hooks] | None = None
     _retained: "dict[int, weakref.ref[Any]] | None" = None
@@ -46,7 +47,7 @@ class Node:
     def __init__(self, edges: Sequence[Edge | None]) -> None:
         self._edges = edges
         # A node is younger than those it points to, which gives backward its order.
-        self._serial = next(_serials)
+        self._serial = next_serial()
 
     def name(self) -> str:
         return type(self).__name__
@@ -69,14 +70,23 @@ class Node:
 class AccumulateGrad(Node):
     """The end of the graph at a leaf, which holds it weakly."""
 
+    _edges = ()
+
     def __init__(self, variable: Any) -> None:
-        super().__init__(())
-        self.variable = variable
-        self._hooks = variable._leaf_hooks
+        self.variable, self._hooks, self._serial = variable, variable._leaf_hooks, next_serial()
 
     def deliver(self, gradient: "Tensor", is_spare: bool) -> None:
         if self.variable._requires_grad:
             self.variable._accumulate(gradient, is_spare)
+
+
+def require_version(tensor: "Tensor", version: int, expected: int, node: Node) -> None:
+    if version != expected:
+        raise RuntimeError(
+            "one of the variables needed for gradient computation has been modified by an "
+            f"inplace operation: [{tensor.type()} {list(tensor._shape)}], which "
+            f"{node.name()} needs, is at version {version}; expected version {expected} instead."
+        )
 
 
 class Saved:
@@ -94,13 +104,7 @@ class Saved:
 
     def unpack(self, node: Node) -> "Tensor":
         tensor = self._tensor
-        if self._counter[0] != self._version:
-            raise RuntimeError(
-                "one of the variables needed for gradient computation has been modified by an "
-                f"inplace operation: [{tensor.type()} {list(tensor._shape)}], which "
-                f"{node.name()} needs, is at version {self._counter[0]}; expected version "
-                f"{self._version} instead."
-            )
+        require_version(tensor, self._counter[0], self._version, node)
         if self._output is not None and state.enabled and tensor.dtype.is_floating_point:
             tensor = tensor.detach()
             tensor._attach(node, self._output)
@@ -138,12 +142,16 @@ class RuleNode(Node):
             self._rules = None
 
 
+def shown_name(name: str) -> str:
+    """PyTorch's names: "Sum" is shown as SumBackward0, and "Sum1" as SumBackward1."""
+    if name == "CopySlices":
+        return name
+    return f"{name[:-1]}Backward1" if name.endswith("1") and name != "Expm1" else f"{name}Backward0"
+
+
 @functools.cache
 def _node_class(name: str) -> type[RuleNode]:
-    """PyTorch's names: "Sum" is shown as SumBackward0, and "Sum1" as SumBackward1."""
-    second_form = name.endswith("1") and name != "Expm1"
-    shown = f"{name[:-1]}Backward1" if second_form else f"{name}Backward0"
-    return type(name if name == "CopySlices" else shown, (RuleNode,), {})
+    return type(shown_name(name), (RuleNode,), {})
 
 
 def tracks(*values: Any) -> bool:

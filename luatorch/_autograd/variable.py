@@ -9,6 +9,7 @@ from luatorch._autograd import engine
 from luatorch._autograd.aliasing import Aliases
 from luatorch._autograd.graph import AccumulateGrad, Edge, Hooks, Node, make_node, tracks
 from luatorch._autograd.mode import state
+from luatorch._native.core import TensorBase
 
 if TYPE_CHECKING:
     from luatorch._tensor.tensor import Tensor
@@ -31,23 +32,19 @@ class RemovableHandle:
         self.remove()
 
 
-class Differentiable:
-    """The base of Tensor. Most tensors leave all these attributes at their defaults."""
+class Differentiable(TensorBase):
+    """The base of Tensor. The fields with no value here lie in the native base."""
 
-    _requires_grad = False
-    _node: Node | None = None
-    _output = 0
+    _node: Node | None
     _grad: "Tensor | None" = None
     _retains_grad = False
-    _accumulator: "weakref.ref[AccumulateGrad] | None" = None
+    _accumulator: "weakref.ref[AccumulateGrad] | None"
     _leaf_hooks: dict[int, Hooks] | None = None
     # The number of in-place changes, in a list that views and detached tensors share.
-    _counter: list[int] | None = None
+    _counter: list[int] | None
     # A view points to the tensor that all its ancestors view. `_epoch` counts the recorded
     # in-place changes of that root; a view whose own count lags has an outdated history.
-    _root: "Tensor | None" = None
-    _epoch = 0
-    _made_without_grad = False
+    _root: "Tensor | None"
 
     def _shared_counter(self) -> list[int]:
         if self._counter is None:
@@ -70,7 +67,7 @@ class Differentiable:
 
     def _mark_view_of(self, source: "Tensor") -> None:
         self._root = root = source if source._root is None else source._root
-        self._counter = root._shared_counter()
+        self._counter = root._counter or root._shared_counter()
         self._epoch = root._epoch
         if source._made_without_grad or not state.enabled:
             self._made_without_grad = True
@@ -98,7 +95,7 @@ class Differentiable:
 
         With `repeats`, the op may write one element many times.
         """
-        if not repeats and 0 in self._strides:
+        if not repeats and 0 in self._steps:
             layout = list(zip(self._shape, self._steps, strict=True))
             if self.numel() and any(size > 1 and step == 0 for size, step in layout):
                 raise RuntimeError(

@@ -8,10 +8,9 @@ import torch
 from luatorch._device.engine import engine
 from luatorch._device.operands import DTYPES, count_of
 from luatorch._native import door, library
-from luatorch._native.arguments import Borrowed
 from luatorch._native.door import Operand
 from luatorch._native.elements import ALL, FLOAT, HALF
-from luatorch._native.handles import HOST, StorageHandle, TensorHandle
+from luatorch._native.handles import HOST, Borrowed, StorageHandle, TensorHandle
 from luatorch._native.library import kernels
 
 

@@ -11,7 +11,6 @@ import ctypes
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
-from luatorch._native.arguments import pointer
 from luatorch._native.library import kernels
 
 
@@ -30,10 +29,6 @@ class Operand(NamedTuple):
     @property
     def _address(self) -> int:
         return self.address
-
-    @property
-    def _as_parameter_(self) -> Any:
-        return pointer(self.address)
 
 
 class Observer(Protocol):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from luatorch._native.arguments import Borrowed, pointer
+from luatorch._native.core import HandleBase
 from luatorch._native.elements import ALL, BYTE, ElementType, element_of
 from luatorch._native.library import kernels
 
@@ -31,10 +31,20 @@ _StorageHeader = _header_class(kernels.storage_fields())
 _TensorHeader = _header_class(kernels.tensor_fields())
 
 
+class Borrowed:
+    """A native object that somebody else holds, as a kernel's argument."""
+
+    __slots__ = ("_address",)
+
+    def __init__(self, address: int) -> None:
+        self._address = address
+
+
 class _Pinned:
     """The base of a NumPy view. It holds the memory, whatever becomes of the storage."""
 
     __slots__ = ("__array_interface__", "_block")
+    # Held by the class, which outlives the module's globals when Python exits.
     _release = staticmethod(kernels.block_release)
 
     def __init__(self, storage: int, first: int, dtype: np.dtype[Any], **layout: Any) -> None:
@@ -47,28 +57,21 @@ class _Pinned:
             self._release(self._block)
 
 
-class Handle:
+class Handle(HandleBase):
     """One reference to a native object. Kernels take it as an argument.
 
     The members start with an underscore because the public `Tensor` inherits them.
     """
 
-    __slots__ = ("__weakref__", "_address", "_as_parameter_", "_header")
+    __slots__ = ()
     _TAG: ClassVar[int]
     _HEADER: ClassVar[Any] = _StorageHeader
-    # Held by the class, which outlives the module's globals when Python exits.
-    _release = staticmethod(kernels.release_object)
-    _address: int
-    _as_parameter_: Any
-    _header: Any
 
     @classmethod
     def _own(cls, address: int) -> Self:
         """Takes over a reference."""
         handle = object.__new__(cls)
         handle._address = address
-        handle._as_parameter_ = pointer(address)
-        handle._header = cls._HEADER.from_address(address)
         return handle
 
     @classmethod
@@ -80,18 +83,15 @@ class Handle:
     def _new(cls, element: ElementType = BYTE, device: int = HOST) -> Self:
         return cls._own(kernels.object_new(cls._TAG, element.code, device))
 
-    def __del__(self) -> None:
-        try:
-            address = self._address
-        except AttributeError:  # it was never filled
-            return
-        if address:
-            self._release(address)
+    @property
+    def _header(self) -> Any:
+        if not self._address:
+            raise RuntimeError("this object was never initialised")
+        return self._HEADER.from_address(self._address)
 
     @property
     def _element(self) -> ElementType:
-        element: ElementType = ALL[self._header.type]
-        return element
+        return ALL[self._element_code]
 
 
 class GeneratorHandle(Handle):
@@ -120,11 +120,13 @@ class TensorHandle(Handle):
 
     @property
     def _sizes(self) -> tuple[int, ...]:
-        return tuple(self._header.size[: self._header.nDimension])
+        header = self._header
+        return tuple(header.size[: header.nDimension])
 
     @property
     def _strides(self) -> tuple[int, ...]:
-        return tuple(self._header.stride[: self._header.nDimension])
+        header = self._header
+        return tuple(header.stride[: header.nDimension])
 
     @property
     def _storage(self) -> StorageHandle | None:

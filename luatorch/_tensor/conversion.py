@@ -93,7 +93,7 @@ def dense(x: Tensor) -> Tensor:
 @method()
 def _apart(x: Tensor, value: Any) -> Any:
     """The value, or a copy if writing to `x` might change it."""
-    if isinstance(value, Tensor) and value._header.storage == x._header.storage:
+    if isinstance(value, Tensor) and value._storage_address == x._storage_address:
         return value.clone()
     return value
 

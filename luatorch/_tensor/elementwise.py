@@ -8,7 +8,7 @@ from luatorch._native.elements import FLOATS
 from luatorch._native.library import kernels
 from luatorch._ops import elementwise as declarations
 from luatorch._ops.declare import Op, Python
-from luatorch._tensor import dtypes
+from luatorch._tensor import direct, dtypes
 from luatorch._tensor.conversion import constant, fitting, operand
 from luatorch._tensor.dtypes import DType, boolean
 from luatorch._tensor.export import copy_back, function, method, public, require_fit
@@ -64,6 +64,16 @@ class Elementwise:
         self._kind = python.operands or ("floats" if op.types == FLOATS else "numbers")
         self._direct = _DIRECT[self._kind]
         self._rules = [(rule, _needs(rule)) for rule in python.gradient]
+
+    def straight(self, general: Callable[..., Any]) -> Callable[..., Any]:
+        """`general`, a function of the op's one or two operands, with a short way for floats."""
+        name, rules, types = self._node_name, self._rules, self._direct & _FLOATS
+        if self._compares or not types:
+            return general
+        if self.arity == 1:
+            return direct.unary(name, rules, types, self._kernel, general)
+        both = self._kernel, None if self._kind == "limits" else self._number_kernel
+        return direct.binary(name, rules, types, both, self.scaled, general)
 
     def apply(self, operands: Sequence[Any], scale: Any = 1, in_place: bool = False) -> Tensor:
         x = operands[0]
@@ -207,19 +217,30 @@ def _signature(op: Elementwise, in_place: bool) -> Callable[..., Tensor]:
     """A function with the parameter names that PyTorch gives an op of this kind."""
     apply = op.apply
 
+    def general(*operands: Any) -> Tensor:
+        return apply(operands, 1, in_place)
+
+    usual: Callable[..., Tensor] = general if in_place or op.arity > 2 else op.straight(general)
+
     def unary(x: Tensor) -> Tensor:
-        return apply((x,), 1, in_place)
+        return usual(x)
 
     def binary(x: Tensor, other: Any = None, **named: Any) -> Tensor:
+        if not named:
+            return usual(x, other)
         if named.keys() - {_SECOND_NAMES.get(op.name)}:
             raise TypeError(f"{op.name}() got unexpected keyword arguments: {', '.join(named)}")
-        return apply((x, *named.values()) if named else (x, other), 1, in_place)
+        return usual(x, *named.values())
 
     # Old code gives the scale second, as Torch7 does.
     def scaled(x: Tensor, other: Any, last: Any = None, *, alpha: Any = 1) -> Tensor:
         if last is not None:
             alpha, other = other, last
-        return apply((x, other), alpha, in_place)
+        return (
+            usual(x, other)
+            if type(alpha) is int and alpha == 1
+            else apply((x, other), alpha, in_place)
+        )
 
     def ternary(
         x: Tensor, tensor1: Any, tensor2: Any, last: Any = None, *, value: Any = 1

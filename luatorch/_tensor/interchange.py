@@ -89,7 +89,7 @@ def __setstate__(x: Tensor, state: dict[str, Any]) -> None:
     stored = np.frombuffer(state["bytes"], np.dtype(state["dtype"]).newbyteorder("<"))
     values = Tensor._wrap(stored.reshape(state["shape"]))
     x._swap_header(values)
-    x.dtype, x._scalar = values.dtype, values._scalar
+    x._start(values.dtype, values._scalar)
     x.requires_grad_(state["requires_grad"])
     vars(x).update(state["attributes"])
 

@@ -39,7 +39,7 @@ def _operator(op: Elementwise, swap: bool = False, in_place: bool = False) -> Ca
             return NotImplemented
         return apply((other, x) if swap else (x, other), 1, in_place)
 
-    return call
+    return call if swap or in_place else op.straight(call)
 
 
 for _symbol, _name in _ARITHMETIC.items():

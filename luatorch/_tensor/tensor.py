@@ -3,13 +3,13 @@
 import ctypes
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from luatorch._autograd.variable import Differentiable
-from luatorch._native.arguments import pointer
+from luatorch._native.core import adopt
 from luatorch._native.handles import HOST, TensorHandle
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
@@ -24,19 +24,6 @@ _C_TYPES = {
 }
 
 
-_Made = TypeVar("_Made", bound="Tensor")
-_header_at = TensorHandle._HEADER.from_address
-_uninitialised = object.__new__
-
-
-def _adopt(cls: type[_Made], address: int, dtype: DType, scalar: bool) -> _Made:
-    """Takes over a reference. Every op's result is made here, so it calls nothing in Python."""
-    tensor = _uninitialised(cls)
-    tensor._address, tensor._as_parameter_ = address, pointer(address)
-    tensor._header, tensor.dtype, tensor._scalar = _header_at(address), dtype, scalar
-    return tensor
-
-
 class Tensor(Differentiable, TensorHandle):
     """A tensor in native memory, which Lua and NumPy can share.
 
@@ -44,13 +31,9 @@ class Tensor(Differentiable, TensorHandle):
     """
 
     __module__ = "luatorch"
-    __slots__ = ("_scalar", "dtype")
     __array_priority__ = 1000  # `array * tensor` is left to the tensor
     __hash__ = object.__hash__
 
-    # The header may be one that Lua holds and resizes, so no size is cached. It cannot say that a
-    # tensor has no dimensions: such a tensor has the size [1] and this flag.
-    _scalar: bool
     dtype: DType  # Booleans are bytes in the header.
 
     device = CPU
@@ -64,18 +47,18 @@ class Tensor(Differentiable, TensorHandle):
 
     @classmethod
     def _own(cls, address: int) -> Self:
-        tensor: Self = _adopt(cls, address, dtypes.uint8, False)
-        tensor.dtype = dtypes.BY_CODE[tensor._header.type]
+        tensor = adopt(cls, address, dtypes.uint8, False)
+        tensor.dtype = dtypes.BY_CODE[tensor._element_code]
         return tensor
 
     @staticmethod
     def _blank(dtype: DType, scalar: bool = False) -> "Tensor":
         """A tensor with no elements, for a kernel to resize."""
-        return _adopt(Tensor, kernels.object_new(Tensor._TAG, dtype._code, HOST), dtype, scalar)
+        return adopt(Tensor, kernels.object_new(Tensor._TAG, dtype._code, HOST), dtype, scalar)
 
     @staticmethod
     def _allocate(shape: Shape, dtype: DType) -> "Tensor":
-        return _adopt(Tensor, kernels.new_sized(dtype._code, shape or (1,)), dtype, not shape)
+        return adopt(Tensor, kernels.new_sized(dtype._code, shape or (1,)), dtype, not shape)
 
     @staticmethod
     def _filled(shape: Shape, dtype: DType, value: float) -> "Tensor":
@@ -100,12 +83,12 @@ class Tensor(Differentiable, TensorHandle):
 
     def _alias(self, subclass: Any = None) -> Any:
         """A new header on the same elements, which autograd does not connect with this one."""
-        return _adopt(subclass or Tensor, kernels.new_alias(self), self.dtype, self._scalar)
+        return adopt(subclass or Tensor, kernels.new_alias(self), self.dtype, self._scalar)
 
     def _strided(self, shape: Shape, strides: Sequence[int] = (), shift: int = 0) -> "Tensor":
         """Like `_alias`, in another layout. No strides mean contiguous ones."""
         address = kernels.new_view(self, shift, shape or (1,), strides)
-        return _adopt(Tensor, address, self.dtype, not shape)
+        return adopt(Tensor, address, self.dtype, not shape)
 
     def _stretched(self, shape: Shape) -> "Tensor":
         """This tensor, or an alias, broadcast to the shape."""
@@ -123,10 +106,7 @@ class Tensor(Differentiable, TensorHandle):
         self.dtype, self._scalar = other.dtype, other._scalar
 
     def _swap_header(self, other: "Tensor") -> None:
-        for slot in ("_address", "_as_parameter_", "_header"):
-            mine = getattr(self, slot, None)
-            setattr(self, slot, getattr(other, slot))
-            setattr(other, slot, mine)
+        self._address, other._address = other._address, self._address
 
     def _array(self) -> NDArray[Any]:
         array = TensorHandle.numpy(self)
@@ -135,25 +115,8 @@ class Tensor(Differentiable, TensorHandle):
         return array.reshape(self._shape) if self._scalar else array
 
     @property
-    def _shape(self) -> Shape:
-        header = self._header
-        sizes = tuple(header.size[: header.nDimension])
-        return () if self._scalar and sizes == (1,) else sizes or (0,)
-
-    @property
-    def _steps(self) -> Shape:
-        if self._scalar and not self._shape:
-            return ()
-        header = self._header
-        return tuple(header.stride[: header.nDimension]) or (1,)
-
-    @property
     def shape(self) -> Size:
         return Size(self._shape)
-
-    @property
-    def ndim(self) -> int:
-        return len(self._shape) if self._scalar else self._header.nDimension or 1
 
     @property
     def itemsize(self) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 
 from luatorch._autograd.aliasing import Aliases, Window
 from luatorch._autograd.graph import identity, make_node, tracks
+from luatorch._native.core import dense_view
 from luatorch._tensor import dtypes
 from luatorch._tensor.export import attribute, function, method, public
 from luatorch._tensor.shapes import (
@@ -48,9 +49,20 @@ def placed(shape: Shape, take: Callable[..., Tensor], *arguments: Any) -> Rule:
     return rule
 
 
+def _back_to(shape: Shape) -> Rule:
+    return lambda gradient: reshape(gradient, shape)
+
+
 def _reshaped(x: Tensor, name: str, shape: Shape, strides: Sequence[int]) -> Tensor:
-    own = x._shape
-    return view_of(x, name, lambda gradient: reshape(gradient, own), shape, strides)
+    return view_of(x, name, _back_to(x._shape), shape, strides)
+
+
+def _adopted(out: Tensor, x: Tensor) -> Tensor:
+    """`_reshaped`, for a view that has been made already."""
+    out._mark_view_of(x)
+    if (x._requires_grad or x._root is not None) and tracks(x):
+        out._attach(make_node("View", None, [(x, _back_to(x._shape))]))
+    return out
 
 
 def _strides_for(x: Tensor, shape: Shape) -> Sequence[int] | None:
@@ -60,6 +72,8 @@ def _strides_for(x: Tensor, shape: Shape) -> Sequence[int] | None:
 @method()
 def view(x: Tensor, *shape: Any, size: Any = None, dtype: Any = None) -> Tensor:
     """The same elements under other sizes, one of which may be -1; or the same bytes in a dtype."""
+    if dtype is size is None and (out := dense_view(Tensor, x, shape)) is not None:
+        return _adopted(out, x)
     if dtype or (shape and isinstance(shape[0], dtypes.DType)):
         return _reinterpreted(x, dtype or shape[0])
     wanted = infer(integers(shape if size is None else [size]), x.numel())
@@ -83,6 +97,8 @@ def _reinterpreted(x: Tensor, dtype: dtypes.DType) -> Tensor:
 @public()
 def reshape(x: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
     """`view`, with a copy if the strides do not allow one."""
+    if shape is None and (out := dense_view(Tensor, x, sizes)) is not None:
+        return _adopted(out, x)
     wanted = infer(integers(sizes if shape is None else [shape]), x.numel())
     if (strides := _strides_for(x, wanted)) is None:
         return _reshaped(x.clone(), "UnsafeView", wanted, ())
