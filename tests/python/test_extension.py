@@ -61,7 +61,8 @@ def test_views_are_those_of_numpy():
             except (ValueError, OverflowError):
                 expected = None
             if expected is None:
-                pytest.raises(RuntimeError, x.view, *sizes)
+                with pytest.raises(RuntimeError):
+                    x.view(*sizes)
             else:
                 assert x.view(*sizes).tolist() == x.view(sizes).tolist() == expected.tolist()
 
