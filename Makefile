@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTORCH := torch==2.13.0
 NATIVE := $(shell find native -type f)
 SANITIZED := ops torch kernels nn optim files image cuda threads packages/test_tds.lua embedding python
 BUILD_REQUIRES := import tomllib; \
@@ -22,11 +23,20 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/th examples/train_convnet.lua
 
-test: setup
+# Nearly half of the tests compare with PyTorch. Its usual build brings gigabytes of CUDA, so the CPU
+# build is tried first: where pip looks, and then where uv knows it to be.
+.venv/pytorch: | .venv/tools
+	$(BIN)/pip install --quiet '$(PYTORCH)+cpu' 2> /dev/null \
+		|| { $(BIN)/pip install --quiet uv \
+			&& $(BIN)/uv pip install --quiet --python $(BIN)/python --torch-backend cpu '$(PYTORCH)'; } \
+		|| $(BIN)/pip install --quiet '$(PYTORCH)'
+	touch $@
+
+test: setup .venv/pytorch
 	$(BIN)/python -m pytest -q -n auto --dist loadfile
 
 # The tests that reach the kernels, on one SIMD level built with AddressSanitizer and UBSan.
-sanitize: setup
+sanitize: setup .venv/pytorch
 	$(BIN)/cmake -S native -B build/sanitize -G Ninja -DCMAKE_MAKE_PROGRAM=$(CURDIR)/$(BIN)/ninja \
 		-DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python \
 		-DLT_SANITIZE=ON -DLT_WERROR=ON -DLT_LEVELS=$$(grep -qw avx2 /proc/cpuinfo && echo 1 || echo 0)
@@ -36,7 +46,7 @@ sanitize: setup
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	$(BIN)/python -m pytest -q -n auto --dist loadfile --capture=sys $(addprefix tests/,$(SANITIZED))
 
-bench: setup
+bench: setup .venv/pytorch
 	$(BIN)/python benchmarks/run.py $(if $(TORCH7),--torch7 $(TORCH7))
 
 clean:

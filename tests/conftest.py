@@ -1,5 +1,6 @@
 """Collects each test_*.lua file, so that its `check.test` cases run as pytest tests."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,28 @@ ROOT = Path(__file__).parent.parent
 
 def pytest_addoption(parser):
     parser.addoption("--lua-setup", default="", help="Lua to run before each test_*.lua file")
+    parser.addoption(
+        "--skip-only",
+        metavar="REGEX",
+        help="fail a test that is skipped for a reason that does not match",
+    )
+
+
+def refuse_unexpected_skip(report, config):
+    allowed = config.getoption("--skip-only")
+    if report.skipped and allowed and not re.search(allowed, reason := report.longrepr[2]):
+        report.outcome, report.longrepr = "failed", f"an unexpected skip: {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return refuse_unexpected_skip((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return refuse_unexpected_skip((yield), collector.config)
 
 
 def pytest_collect_file(file_path, parent):
@@ -28,7 +51,6 @@ class LuaFile(pytest.File):
         runtime.execute("package.path = ... .. ';' .. package.path", support)
         runtime.execute(self.config.getoption("--lua-setup"))
         self.check = runtime.require("check")
-        # Sorted, because tests declared in a `pairs` loop come in another order in each process.
         for name in sorted(self.check["load"](str(self.path))):
             yield LuaCase.from_parent(self, name=name)
 

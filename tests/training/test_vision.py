@@ -1,5 +1,6 @@
 """The transforms, and the residual networks with published weights."""
 
+import huggingface_hub
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -74,11 +75,7 @@ def reference_logits(torch, weights, x):
 
 
 def test_published_weights_give_pytorchs_logits(pytorch):
-    hub = pytest.importorskip("huggingface_hub")
-    try:
-        path = hub.hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
-    except Exception as error:
-        pytest.skip(f"the weights cannot be had: {error}")
+    path = huggingface_hub.hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
     model = models.resnet18().eval()
     model.load_state_dict(luatorch.load(path))
     images = np.random.default_rng(0).normal(size=(2, 3, 224, 224)).astype(np.float32)
