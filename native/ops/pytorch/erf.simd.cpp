@@ -1,32 +1,15 @@
-// The error function, which GELU spends its time in.
-#include <cmath>
+#include "ops/pytorch/erf.h"
 
-#include "core/simd_math.h"
 #include "ops/elementwise.h"
 
 namespace lt::ops {
 namespace {
 
-// Within 4e-7. The tail is formula 7.1.26 of Abramowitz and Stegun; near 0 it would lose relative
-// accuracy, so the Taylor series takes over.
-simd::Vec<float> vector_erf(simd::Vec<float> x) {
-  const auto term = [](auto k) {
-    constexpr int n = decltype(k)::value;
-    constexpr double coefficient = 1.1283791670955126 / (simd::factorial(n) * (2 * n + 1));
-    return static_cast<float>(coefficient);
-  };
-  const auto size = simd::abs(x), square = x * x, t = 1 / (1 + 0.3275911f * size);
-  const auto inner = 1.421413741f + t * (-1.453152027f + t * 1.061405429f);
-  const auto far = 1 - t * (0.254829592f + t * (-0.284496736f + t * inner)) * simd::exp(-square);
-  return size < 1 ? x * simd::polynomial<0, 9>(-square, term) : x < 0 ? -far : far;
-}
-
-LT_UNARY(LibraryErf, OnFloats<32>, std::erf(a));
-
 void erf(Tensor& out, const Tensor& x) {
-  if (x.type != LT_FLOAT) return unary<LibraryErf>(out, x);
-  prepare_result(out, x);
-  simd::map<float>(kGrain / 8, [](auto v) { return vector_erf(v); }, out, x);
+  with_float(x.type, [&](auto zero) {
+    prepare_result(out, x);
+    simd::map<decltype(zero)>(kGrain / 8, [](auto v) { return vector_erf(v); }, out, x);
+  });
 }
 LT_KERNEL(erf);
 
