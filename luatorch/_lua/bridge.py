@@ -142,8 +142,7 @@ class Bridge:
     def _relieve(self) -> None:
         if self.ledger.has_lent and self._gauge.has_risen():
             self.ledger.has_lent = False
-            self.operate("collect")
-            self._gauge.reset()
+            self._gauge.relieve(lambda: self.operate("collect"))
 
     def _forget_call(self) -> None:
         self._raised.clear()
