@@ -1,10 +1,14 @@
 -- A network's tensors under PyTorch's keys: '0.weight' is the weight of its first module.
+local children = require('nn.children')
+local placeholders = require('torch.t7.placeholders')
+local shapes = require('nn.pytorch_shapes')
 local describe = require('nn.failure').describe
 local raise = require('luatorch.errors').raise
 
 local state = {}
 
 local FIRST = { weight = 1, bias = 2 }
+local PASSING = { output = true, gradInput = true, gradWeight = true, gradBias = true }
 local COUNTER = 'num_batches_tracked'
 
 local function field_names(module)
@@ -20,25 +24,18 @@ local function field_names(module)
 end
 
 -- Pairs of a name and a module. A container's are numbered; another module may keep some in fields.
-local function children_of(module, names)
-  local children = {}
+local function named_children(module)
   if torch.isTypeOf(module, 'nn.WeightNorm') then
-    return children -- Its own v, g and bias determine the layer inside.
-  elseif module._childKey then
-    return { module.modules[1] and { module._childKey, module.modules[1] } }
-  elseif module.modules then
-    -- The clones in a MapTable come and go with its input.
-    local count = torch.isTypeOf(module, 'nn.MapTable') and module.shared and 1 or #module.modules
-    for i = 1, count do
-      children[i] = module.modules[i] and { i - 1, module.modules[i] }
-    end
-    return children
+    return {} -- Its own v, g and bias determine the layer inside.
   end
-  for _, name in ipairs(names) do
-    children[#children + 1] = torch.isTypeOf(module[name], 'nn.Module') and { name, module[name] }
-      or nil
+  local named = {}
+  local layers, keys = children.of(module)
+  for i, key in ipairs(keys) do
+    named[i] = { module._childKey or type(key) == 'number' and key - 1 or key, layers[i] }
   end
-  return children
+  -- The clones in a MapTable come and go with its input.
+  local only_first = module._childKey or torch.isTypeOf(module, 'nn.MapTable') and module.shared
+  return only_first and { named[1] } or named
 end
 
 local function set_of(list)
@@ -49,48 +46,105 @@ local function set_of(list)
   return set
 end
 
-local function add_statistics(entries, module, prefix)
-  for _, name in ipairs({ 'running_mean', 'running_var' }) do
-    entries[#entries + 1] = { key = prefix .. name, tensor = module[name] }
-  end
-  local count = torch.LongTensor({ module._batchesTracked or 0 })
-  entries[#entries + 1] = { key = prefix .. COUNTER, tensor = count, counted = module }
+local function place_of(tensor)
+  return tensor:dim() > 0
+    and ('%.0f %d %d'):format(
+      torch.pointer(tensor:storage()),
+      tensor:storageOffset(),
+      tensor:nElement()
+    )
 end
 
-local function collect(entries, module, prefix, visiting)
-  local names, parameters = field_names(module), module:parameters() or {}
-  local learnt, named = set_of(parameters), {}
-  for _, name in ipairs(names) do
+local collect
+
+-- Nothing says which tensors of an undefined class matter, so all do but those of the last pass.
+local function collect_everything(entries, fields, prefix, walk, level)
+  if level > children.MOST_LEVELS then
+    raise('its tables are nested more than %d levels deep', children.MOST_LEVELS)
+  end
+  walk.entered[fields] = true
+  for key, value in pairs(fields) do
+    local name = prefix .. (type(key) == 'number' and key - 1 or tostring(key))
+    value = torch.isStorage(value) and shapes.vector(value) or value
+    if torch.isTensor(value) then
+      local is_new = not PASSING[key] and place_of(value) and not walk.listed[place_of(value)]
+      entries[#entries + 1] = is_new and { key = name, tensor = value } or nil
+    elseif type(value) == 'table' and not (PASSING[key] or walk.entered[value]) then
+      if children.is_layer(value) then
+        collect(entries, value, name .. '.', walk)
+      else
+        collect_everything(entries, value, name .. '.', walk, level + 1)
+      end
+    end
+  end
+end
+
+function collect(entries, module, prefix, walk)
+  local parameters, named = module:parameters() or {}, {}
+  local own = set_of(parameters)
+  local function add(name, tensor)
+    local learnt = own[tensor] and walk.learnt[place_of(tensor)]
+    entries[#entries + 1] =
+      { key = prefix .. name, tensor = tensor, learnt = learnt, layer = module, name = name }
+    named[tensor], walk.listed[place_of(tensor)] = true, true
+  end
+  for _, name in ipairs(field_names(module)) do
     local tensor = module[name]
     -- A layer that is frozen by hiding its parameters still has a state.
     local frozen = #parameters == 0 and FIRST[name] and torch.isTensor(tensor)
-    if (learnt[tensor] or frozen) and not named[tensor] then
-      entries[#entries + 1] = { key = prefix .. name, tensor = tensor, learnt = not frozen }
-      named[tensor] = true
+    if (own[tensor] or frozen) and not named[tensor] then
+      add(name, tensor)
     end
   end
-  if module.running_mean and module.running_var then
-    add_statistics(entries, module, prefix)
+  if torch.isTensor(module.running_mean) and torch.isTensor(module.running_var) then
+    add('running_mean', module.running_mean)
+    add('running_var', module.running_var)
+    local count = torch.LongTensor({ module._batchesTracked or 0 })
+    entries[#entries + 1] = { key = prefix .. COUNTER, tensor = count, counted = module }
   end
-  local children = children_of(module, names)
-  for i, tensor in ipairs(#children == 0 and parameters or {}) do
-    if not named[tensor] then
-      local key = ('%sparameters.%d'):format(prefix, i - 1)
-      entries[#entries + 1] = { key = key, tensor = tensor, learnt = true }
+  local inner = named_children(module)
+  walk.open[module], walk.entered[module] = true, true
+  for _, child in ipairs(inner) do
+    if not walk.open[child[2]] then
+      collect(entries, child[2], prefix .. child[1] .. '.', walk)
     end
   end
-  visiting[module] = true
-  for _, child in ipairs(children) do
-    if not visiting[child[2]] then
-      collect(entries, child[2], prefix .. child[1] .. '.', visiting)
+  walk.open[module] = nil
+  for i, tensor in ipairs(parameters) do
+    if not (named[tensor] or #inner > 0 and walk.listed[place_of(tensor)]) then
+      add('parameters.' .. i - 1, tensor)
     end
   end
-  visiting[module] = nil
+  if placeholders.is_placeholder(module) then
+    local known = #entries
+    collect_everything(entries, module, prefix, walk, 1)
+    for i = known + 1, #entries do
+      entries[i].guessed = true
+    end
+  end
   return entries
 end
 
+-- A list with the `key` and the `tensor` of each. It is `learnt` if module:parameters() lists it,
+-- and `guessed` if it may be mere work space of an undefined class.
 local function entries_of(module)
-  return collect({}, module, '', {})
+  local walk = { learnt = {}, listed = {}, open = {}, entered = {} }
+  for _, tensor in ipairs(module:parameters() or {}) do
+    walk.learnt[place_of(tensor)] = true
+  end
+  return collect({}, module, '', walk)
+end
+
+-- The state as PyTorch's layers have it: a list like that of lua/nn/pytorch_shapes.lua, in which
+-- each part also has its `entry`.
+function state.parts(module)
+  local all = {}
+  for _, entry in ipairs(entries_of(module)) do
+    for _, part in ipairs(shapes.parts(entry)) do
+      all[#all + 1], part.entry = part, entry
+    end
+  end
+  return all
 end
 
 -- A table of the learnable tensors by key, and the keys in order. A shared tensor comes once.
@@ -98,13 +152,7 @@ function state.namedParameters(module)
   local tensors, keys, seen = {}, {}, {}
   for _, entry in ipairs(entries_of(module)) do
     local tensor = entry.tensor
-    local place = entry.learnt
-      and tensor:dim() > 0
-      and ('%.0f %d %d'):format(
-        torch.pointer(tensor:storage()),
-        tensor:storageOffset(),
-        tensor:nElement()
-      )
+    local place = entry.learnt and place_of(tensor)
     if place and not seen[place] then
       seen[place], tensors[entry.key], keys[#keys + 1] = true, tensor, entry.key
     end
@@ -115,37 +163,52 @@ end
 -- A table of the parameters and running statistics by key, not copied, and the keys in order.
 function state.stateDict(module)
   local tensors, keys = {}, {}
-  for i, entry in ipairs(entries_of(module)) do
-    tensors[entry.key], keys[i] = entry.tensor, entry.key
+  for _, entry in ipairs(entries_of(module)) do
+    if not entry.guessed then
+      tensors[entry.key], keys[#keys + 1] = entry.tensor, entry.key
+    end
   end
   return tensors, keys
 end
 
-local function fits(entry, value)
-  if entry.counted then
+local function fits(part, value, counted)
+  if counted then
     return type(value) == 'number' or torch.isTensor(value) and value:nElement() == 1
   end
-  return torch.isTensor(value) and value:isSameSizeAs(entry.tensor)
+  return torch.isTensor(value) and value:isSize(part.sizes)
 end
 
--- The missing keys, the unexpected keys, and a complaint about each value of the wrong size.
+-- The parts of `entry` in the form that `tensors` has: the layer's own, or PyTorch's.
+local function parts_given(entry, tensors)
+  local whole, parts = shapes.whole(entry), shapes.parts(entry)
+  local is_whole = fits(whole, tensors[entry.key]) or tensors[parts[1].key] == nil
+  return is_whole and { whole } or parts
+end
+
+-- What to copy, the missing and the unexpected keys, and a complaint about each wrong size.
 local function compare(entries, tensors)
-  local missing, unexpected, problems, known = {}, {}, {}, {}
+  local found, missing, unexpected, problems, known = {}, {}, {}, {}, {}
   for _, entry in ipairs(entries) do
-    local value = tensors[entry.key]
-    known[entry.key] = true
-    if value == nil then
-      missing[#missing + 1] = not entry.counted and entry.key or nil
-    elseif not fits(entry, value) then
-      local sizes = { entry.key, describe(entry.tensor), describe(value) }
-      problems[#problems + 1] = ('size mismatch for %s: expected %s, got %s'):format(unpack(sizes))
+    for _, part in ipairs(parts_given(entry, tensors)) do
+      local value = tensors[part.key]
+      known[part.key], part.counted = true, entry.counted
+      if value == nil then
+        missing[#missing + 1] = not (entry.counted or entry.guessed) and part.key or nil
+      elseif fits(part, value, entry.counted) then
+        found[#found + 1] = part
+      else
+        local sizes = { part.key, describe(entry.tensor), describe(value) }
+        problems[#problems + 1] = ('size mismatch for %s: expected %s, got %s'):format(
+          unpack(sizes)
+        )
+      end
     end
   end
   for key in pairs(tensors) do
     unexpected[#unexpected + 1] = not known[key] and tostring(key) or nil
   end
   table.sort(unexpected)
-  return missing, unexpected, problems
+  return found, missing, unexpected, problems
 end
 
 -- Copies a table of tensors by key into the module, and returns the lists of missing and unexpected
@@ -154,8 +217,7 @@ function state.loadStateDict(module, tensors, strict)
   if type(tensors) ~= 'table' then
     raise('loadStateDict: expected a table of tensors, got %s', describe(tensors))
   end
-  local entries = entries_of(module)
-  local missing, unexpected, problems = compare(entries, tensors)
+  local found, missing, unexpected, problems = compare(entries_of(module), tensors)
   if strict ~= false and #missing > 0 then
     problems[#problems + 1] = 'missing keys: ' .. table.concat(missing, ', ')
   end
@@ -165,12 +227,12 @@ function state.loadStateDict(module, tensors, strict)
   if #problems > 0 then
     raise('loadStateDict: %s', table.concat(problems, '; '))
   end
-  for _, entry in ipairs(entries) do
-    local value = tensors[entry.key]
-    if value and entry.counted then
-      entry.counted._batchesTracked = tonumber(value) or entry.tensor:copy(value)[1]
-    elseif value then
-      entry.tensor:copy(value)
+  for _, part in ipairs(found) do
+    local value = tensors[part.key]
+    if part.counted then
+      part.counted._batchesTracked = tonumber(value) or part.view:copy(value)[1]
+    else
+      part.view:copy(value)
     end
   end
   return missing, unexpected

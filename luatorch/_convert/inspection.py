@@ -1,14 +1,17 @@
 """The tree of a file's layers or keys, as data and as text."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 from luatorch._convert.source import Source, text_of
 
 Node = dict[str, Any]
 
-_FIELDS = "key type summary missing parameters shape value length same_as too_deep omitted children"
+_FIELDS = """key name type summary missing parameters inputs returns output shape value length
+    same_as too_deep omitted children"""
 _LONGEST_LINE_VALUE = 60
 
 
@@ -22,9 +25,16 @@ def _as_json(value: Any) -> Any:
     return text_of(value) if isinstance(value, bytes) else value
 
 
-def tree_of(source: Source, limit: int) -> Node:
+def _output_sizes(source: Source, input_shapes: Sequence[Sequence[int]]) -> Any:
+    source.tool("walk")["require_model"](source.value)
+    inputs = [np.ones(shape, np.float32) for shape in input_shapes]
+    return source.tool("trial")["output_sizes"](source.value, inputs if inputs[1:] else inputs[0])
+
+
+def tree_of(source: Source, limit: int, input_shapes: Sequence[Sequence[int]] = ()) -> Node:
     """With at most `limit` entries of each table, or all for 0."""
-    tree: Node = _as_json(source.tool("tree")(source.value, limit or math.inf).to_python())
+    sizes = _output_sizes(source, input_shapes) if input_shapes else None
+    tree: Node = _as_json(source.tool("tree")(source.value, limit or math.inf, sizes).to_python())
     return tree
 
 
@@ -44,6 +54,8 @@ def _description(node: Node) -> str:
     if "value" in node:
         return _value_text(node)
     parts = [node.get("summary") or node["type"]]
+    if "name" in node:
+        parts.append(repr(node["name"]))
     if "shape" in node:
         parts.append("x".join(map(str, node["shape"])))
     if node.get("missing"):
@@ -52,6 +64,12 @@ def _description(node: Node) -> str:
         parts.append(f"[{_counted(node['parameters'], 'parameter', 'parameters')}]")
     if "length" in node:
         parts.append(f"[{_counted(node['length'], 'entry', 'entries')}]")
+    if node.get("inputs"):
+        parts.append(f"from {', '.join(node['inputs'])}")
+    if "returns" in node:
+        parts.append(f"returns {', '.join(node['returns'])}")
+    if "output" in node:
+        parts.append(f"=> {node['output']}")
     if "same_as" in node:
         parts.append(f"(the same as {node['same_as'] or 'the root'})")
     if node.get("too_deep"):

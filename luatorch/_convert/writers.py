@@ -6,12 +6,20 @@ from typing import Any
 import numpy as np
 
 from luatorch._convert.source import ConversionError, Source, text_of
-from luatorch._files.atomic import replacing
+from luatorch._files.atomic import replacing, replacing_by_name
 
 
 def write_t7(source: Source, path: str) -> None:
     source.tool("portable")(source.value)
-    source.lua.require("torch")["save"](path, source.value)
+    torch = source.lua.require("torch")
+    if source.count == 1:
+        torch["save"](path, source.value)
+        return
+    with replacing_by_name(path) as draft:
+        file = torch["DiskFile"](draft, "w").binary()
+        for position in range(1, source.count + 1):
+            file.writeObject(source.value[position])
+        file.close()
 
 
 def _named_tensors(source: Source) -> dict[str, Any]:
@@ -34,8 +42,6 @@ def write_npz(source: Source, path: str) -> None:
 
 
 def write_checkpoint(source: Source, path: str) -> None:
-    from luatorch._files.checkpoint import (
-        save,
-    )  # with all of nn, which the other formats do without
+    from luatorch._files.checkpoint import save  # with all of nn, which others do without
 
     save(_named_tensors(source), path)

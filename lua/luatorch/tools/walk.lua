@@ -1,14 +1,9 @@
 -- Ways through a loaded file for the `luatorch` command. Any field may hold any value.
+local children = require('nn.children')
 local class = require('luatorch.class')
 local raise = require('luatorch.errors').raise
 
 local walk = {}
-
-walk.MOST_LEVELS = 100
-
-function walk.is_layer(value)
-  return type(value) == 'table' and class.isTypeOf(value, 'nn.Module')
-end
 
 local RANKS = { number = 1, string = 2 }
 
@@ -47,8 +42,8 @@ function walk.paths(root, visit)
       visit(value, path)
     elseif not seen[value] then
       seen[value] = true
-      if level > walk.MOST_LEVELS then
-        raise('its tables are nested more than %d levels deep', walk.MOST_LEVELS)
+      if level > children.MOST_LEVELS then
+        raise('its tables are nested more than %d levels deep', children.MOST_LEVELS)
       end
       for _, key in ipairs(visit(value, path) and {} or walk.keys(value)) do
         descend(rawget(value, key), walk.join(path, walk.name(key)), level + 1)
@@ -69,11 +64,10 @@ end
 local function first_step(fields, path)
   for stop in (path .. '.'):gmatch('()%.') do
     local name = path:sub(1, stop - 1)
-    local layers = walk.is_layer(fields) and tonumber(name) and rawget(fields, 'modules')
-    local holder = type(layers) == 'table' and layers or fields
     for _, key in ipairs({ name, tonumber(name) }) do
-      if rawget(holder, key) ~= nil then
-        return rawget(holder, key), path:sub(stop + 1)
+      local found = children.is_layer(fields) and children.at(fields, key) or rawget(fields, key)
+      if found ~= nil then
+        return found, path:sub(stop + 1)
       end
     end
   end
@@ -101,13 +95,13 @@ end
 
 -- Raises an error that says where the models are, unless `value` is one.
 function walk.require_model(value)
-  if walk.is_layer(value) then
+  if children.is_layer(value) then
     return
   end
   local paths = {}
   walk.paths(value, function(item, path)
-    paths[#paths + 1] = walk.is_layer(item) and path or nil
-    return walk.is_layer(item)
+    paths[#paths + 1] = children.is_layer(item) and path or nil
+    return children.is_layer(item)
   end)
   local advice = paths[1] and '. Choose one with --key: ' .. listing(paths) or ''
   raise('it holds a %s, not a model%s', class.type(value), advice)

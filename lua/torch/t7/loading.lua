@@ -90,11 +90,36 @@ local function read_whole(file, options)
   return false, cause
 end
 
--- Returns the object and the names of the classes that it lacks, and closes the file.
-function loading.read(file, options)
+-- Adds the rest of the file's objects to `list`. Bytes that are no object are counted in `unread`.
+local function read_rest(file, list)
+  local stream = streams.state_of(file).stream
+  while streams.peek(stream, 4):find(stream.binary and '.' or '%S') do
+    local start = file:position()
+    local ok, value = pcall(file.readObject, file)
+    if not ok then
+      list.unread = streams.size(stream) - start + 1
+      break
+    end
+    list.count = list.count + 1
+    list[list.count] = value
+  end
+  return true, list
+end
+
+local function read_every(file, options)
+  local ok, value = read_whole(file, options)
+  if ok then
+    return read_rest(file, { value, count = 1 })
+  end
+  return false, value
+end
+
+-- Returns the object and the names of the classes that it lacks, and closes the file. With `every`,
+-- the first result is a list of all the objects, with their `count`.
+function loading.read(file, options, every)
   local name = streams.state_of(file).name
   local attempt = options.bytecode == false and functions.pcall_without_bytecode or pcall
-  local finished, ok, value = attempt(read_whole, file, options)
+  local finished, ok, value = attempt(every and read_every or read_whole, file, options)
   local missing = reader.missing_classes(file)
   streams.finish(file, false)
   if not (finished and ok) then
@@ -105,10 +130,10 @@ function loading.read(file, options)
 end
 
 -- For Python, which gives its own warning. Returns the object and the warning's text, if any.
-function loading.read_for_python(name, bytecode)
+function loading.read_for_python(name, bytecode, every)
   local file = streams.open_disk(name, 'r')
   streams.state_of(file).silent = true
-  local value, missing = loading.read(file, { bytecode = bytecode })
+  local value, missing = loading.read(file, { bytecode = bytecode }, every)
   return value, missing[1] and reader.describe_missing(file, missing)
 end
 
