@@ -68,6 +68,6 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: Any) -> None:
     """Called by `%load_ext luatorch`, which adds the `%%lua` cell and the `%lua` line."""
-    from luatorch._repl.magic import install
+    from luatorch._notebook.magic import install
 
     install(shell)

@@ -12,7 +12,7 @@ PYTHON_LAYERS = """
     _tensor
     _lua autograd cuda distributed linalg
     _files.t7 _help _lua.autograd _repl
-    nn utils
+    _debugging _notebook nn utils
     _files.checkpoint optim vision
     _convert _lua.services
     _cli

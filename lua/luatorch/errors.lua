@@ -6,7 +6,7 @@ local folder = '@' .. require('luatorch.setup').folder
 local INTERNAL = {}
 for name in
   ([[luatorch torch nn nngraph graph image gnuplot threads
-    audio display hdf5 loadcaffe matio npy4th stn]]):gmatch('%S+')
+    audio display itorch hdf5 loadcaffe matio npy4th stn]]):gmatch('%S+')
 do
   INTERNAL[name] = true
 end

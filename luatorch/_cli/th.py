@@ -1,5 +1,6 @@
 """The `th` command."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -25,6 +26,9 @@ Options:
   -gg, --gglobals    make that an error
   --cuda=MODE        where cutorch, cunn and cudnn work: auto (a GPU if there is one), gpu,
                      cpu, or simulate (the GPU back end and its rules, on the CPU)
+  --profile          print where the time went: by layer, by kernel and by line
+  --debug            after an error or Ctrl-C, start the REPL in the failing frame
+  --debug=nan        also stop at the first layer that produces a NaN
   -h, --help         print this help
   -v, --version      print the version
   --                 end the options
@@ -42,6 +46,9 @@ _SWITCHES = {
     ("-i", "--interactive"): ("interactive", True),
     ("-g", "--globals"): ("globals", "warn"),
     ("-gg", "--gglobals"): ("globals", "error"),
+    ("--profile",): ("profile", True),
+    ("--debug",): ("debug", "errors"),
+    ("--debug=nan",): ("debug", "nan"),
     ("-h", "--help"): ("reply", USAGE),
     ("-v", "--version"): ("reply", f"luatorch {__version__}\n"),
 }
@@ -61,7 +68,13 @@ class Options:
     interactive: bool = False
     globals: str | None = None
     cuda: str | None = None
+    profile: bool = False
+    debug: str | None = None
     reply: str | None = None
+
+    @property
+    def has_program(self) -> bool:
+        return self.script is not None or any(option == "-e" for option, _ in self.steps)
 
 
 def parse(argv: Sequence[str]) -> Options:
@@ -77,6 +90,8 @@ def parse(argv: Sequence[str]) -> Options:
             options.steps.append((word[:2], value))
         elif word.partition("=")[0] == "--cuda":
             options.cuda = word.partition("=")[2]
+        elif word.startswith("--debug="):
+            raise UsageError(f"{word}: the choices are --debug and --debug=nan")
         elif word.startswith("-") and word not in ("-", "--"):
             raise UsageError(f"unknown option {word}")
         else:
@@ -86,6 +101,8 @@ def parse(argv: Sequence[str]) -> Options:
         chosen_mode(options.cuda)
     except ValueError as error:
         raise UsageError(f"{'' if options.cuda is None else '--'}{error}") from None
+    if (options.profile or options.debug) and not (options.has_program or options.reply):
+        raise UsageError(f"{'--profile' if options.profile else '--debug'} needs a script or -e")
     return options
 
 
@@ -105,9 +122,22 @@ def _run_command_line(lua: Runtime, options: Options) -> None:
 
 
 def _converse(lua: Runtime) -> None:
+    from luatorch._repl.conversation import converse
     from luatorch._repl.session import Session
 
-    Session(lua._bridge).converse()
+    converse(Session(lua._bridge))
+
+
+def _profiling(lua: Runtime) -> contextlib.AbstractContextManager[None]:
+    from luatorch._debugging.profiler import profiling
+
+    return profiling(lua._bridge)
+
+
+def _debugger(lua: Runtime, options: Options) -> Callable[[], None]:
+    from luatorch._debugging.debugger import watch
+
+    return watch(lua._bridge, for_nan=options.debug == "nan")
 
 
 def _status_of(lua: Runtime, work: Callable[[], None]) -> int:
@@ -124,14 +154,17 @@ def _status_of(lua: Runtime, work: Callable[[], None]) -> int:
 
 
 def run(options: Options) -> int:
-    has_program = options.script is not None or any(step[0] == "-e" for step in options.steps)
     with Runtime(direct_output=True, cuda=options.cuda) as lua:
         lua._bridge.own_process()
         if options.interactive:
             lua.require("luatorch.bridge.interrupt")["guard_loops"]()
-        status = _status_of(lua, lambda: _run_command_line(lua, options))
+        examine = _debugger(lua, options) if options.debug else None
+        with _profiling(lua) if options.profile else contextlib.nullcontext():
+            status = _status_of(lua, lambda: _run_command_line(lua, options))
+        if status and examine:
+            _status_of(lua, examine)
         # After a failure, -i is the way to look at what the script left behind.
-        if options.interactive or not (has_program or status):
+        if options.interactive or not (options.has_program or status):
             status = _status_of(lua, lambda: _converse(lua)) or status
         lua._bridge.close(orderly=not status)
         return status

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from luatorch import __version__
+from luatorch._cli import kernel
 from luatorch._convert import writers
 from luatorch._convert.inspection import lines_of, printable, tree_of
 from luatorch._convert.source import ConversionError, Source, open_source
@@ -99,6 +100,7 @@ def _parser() -> argparse.ArgumentParser:
 
     for name, about in rocks.COMMANDS.items():
         commands.add_parser(name, help=about, description=about)
+    kernel.add_command(commands)
     return parser
 
 
@@ -153,6 +155,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
     if options.command == "activate":
         return rocks.main("activate", ())
+    if options.command == "kernel":
+        options.run(options)
+        return 0
     try:
         options.run(options)
         sys.stdout.flush()

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from luatorch._help import topics
+from luatorch._help import examples, topics
 from luatorch._help.topics import Topic
 from luatorch._lua.objects import LuaObject
 from luatorch._lua.runtime import Runtime
@@ -17,8 +17,8 @@ _NOTICE = (
     "`?name` in the REPL shows the same text."
 )
 _NOTATION = (
-    "Brackets mark optional arguments. An argument with no kind is a tensor, and `x~2D` has two "
-    "dimensions. An `index` counts from 1. A result such as `out` is resized, filled and returned."
+    "Brackets mark optional arguments. An argument with no kind is a tensor. An `index` counts "
+    "from 1. A result such as `out` is resized, filled and returned."
 )
 
 
@@ -28,7 +28,10 @@ def _entry(topic: Topic) -> str:
     # Help texts are laid out for a terminal; Markdown would join their lists into one paragraph.
     is_laid_out = any(line.startswith(" ") for line in topic.description.splitlines())
     description = f"```text\n{topic.description}\n```" if is_laid_out else topic.description
-    parts = f"### {topic.name}", f"```\n{signatures}\n```", description, *notes
+    parts = [f"### {topic.name}", f"```\n{signatures}\n```", description]
+    if usage := examples.BY_NAME.get(topic.name):
+        parts += [f"```text\n{usage.shapes}\n```", f"```lua\n{usage.example}\n```"]
+    parts += notes
     return "\n\n".join(filter(None, parts))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from luatorch._help import comments
+from luatorch._help import comments, examples
 from luatorch._lua.objects import LuaObject
 from luatorch._native.elements import ALL, NUMERIC
 from luatorch._ops import TABLES
@@ -17,6 +17,15 @@ from luatorch._ops.declare import Op, OpTable
 from luatorch._ops.forms import Form, Parameter
 
 WIDTH = 100
+
+# Plain words for the kinds of the declarations.
+_KINDS = {
+    **dict.fromkeys(("real", "accreal", "double"), "number"),
+    **dict.fromkeys(("long", "int"), "integer"),
+    "AnyTensor": "tensor of any type",
+    "AnyStorage": "storage of any type",
+    "tensors": "list of tensors",
+}
 
 
 @dataclass
@@ -28,21 +37,31 @@ class Topic:
 
     def __str__(self) -> str:
         notes = [textwrap.fill(note, WIDTH - 20, subsequent_indent="  ") for note in self.notes]
-        parts = "\n".join(self.signatures), self.description, *notes
+        parts = ["\n".join(self.signatures), self.description]
+        if usage := examples.BY_NAME.get(self.name):
+            parts += [f"{title}:\n{textwrap.indent(text, '  ')}" for title, text in usage.parts]
+        parts += notes
         return "\n\n".join(filter(None, parts))
+
+
+def _kind(parameter: Parameter) -> str:
+    if "|" in parameter.kind:
+        return " or ".join(f"'{letter}'" for letter in parameter.kind.split("|"))
+    kind = _KINDS.get(parameter.kind, parameter.kind)
+    if not parameter.dims:
+        return kind
+    shape = {1: "vector", 2: "matrix"}.get(parameter.dims, f"tensor of {parameter.dims} dimensions")
+    return shape if kind == "Tensor" else f"{kind} ({shape})"
 
 
 def _spelling(parameter: Parameter) -> str:
     text = parameter.name
     if parameter.kind in ("sizes", "integers", "rest"):
         text += "..."
-    elif parameter.kind not in ("Tensor", "any"):
-        kind = "number" if parameter.kind in ("real", "accreal", "double") else parameter.kind
-        text += f": {kind}"
-    if parameter.dims:
-        text += f"~{parameter.dims}D"
+    elif parameter.kind not in ("Tensor", "any") or parameter.dims:
+        text += f": {_kind(parameter)}"
     if parameter.default not in (None, "nil"):
-        text += f" = {parameter.default}"
+        text += f" = {parameter.default!r}" if "|" in parameter.kind else f" = {parameter.default}"
     return f"[{text}]" if parameter.optional else text
 
 

@@ -1,1 +1,1 @@
-"""The REPL, and the `%%lua` cell of IPython."""
+"""The REPL: what it does with input, its completion and its terminal."""

@@ -1,36 +1,30 @@
 """What the REPL does with its input, wherever that comes from."""
 
 import subprocess
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
+from luatorch import __version__
 from luatorch._lua.bridge import Bridge
 from luatorch._lua.errors import LuaExit, report_of
 from luatorch._lua.transfer import as_bytes
 
 
-def _is_command(text: str) -> bool:
-    return text.lstrip().startswith(("?", "$"))
+class Leave(Exception):
+    """Ends a conversation, as the end of its input would."""
 
 
 class Session:
+    prompt = "th> "
+    banner = f"luatorch {__version__}. Type ? for help, and exit or Ctrl-D to leave."
+
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
         self._repl = bridge.module("luatorch.repl")
-        self._help = bridge.module("_G")["help"]
+        self._scope: Any = None  # what names mean, where they are not the globals
 
-    def converse(self) -> None:
-        """Reads and runs input until it ends. `os.exit` raises LuaExit."""
-        self.flush()
-        if sys.stdin is not None and sys.stdin.isatty():
-            from luatorch._repl.terminal import Terminal  # prompt_toolkit is slow to import
-
-            self.guard_loops()
-            Terminal(self).converse()
-            return
-        for text in self._inputs(map(_decoded, iter(self._repl["read_line"], None))):
-            if problem := self.attempt(text):
-                print(problem, file=sys.stderr)
+    def piped_inputs(self) -> Iterator[str]:
+        return self._inputs(map(_decoded, iter(self._repl["read_line"], None)))
 
     def guard_loops(self) -> None:
         """Lets Ctrl-C stop even a compiled loop, and keep the runtime."""
@@ -40,17 +34,17 @@ class Session:
         self._repl["write"]("")
 
     def is_unfinished(self, text: str) -> bool:
-        return self._check(text) == "unfinished"
+        return self.check(text) == "unfinished"
 
     def members(self, keys: list[str | int], only_methods: bool) -> list[str]:
         """The field names of the value that `keys` lead to from the globals."""
-        return str(self._repl["members"](keys, only_methods)).split()
+        return str(self._repl["members"](keys, only_methods, self._scope)).split()
 
     def attempt(self, text: str) -> str | None:
         """Runs the input, and returns the report of its error if it has one."""
         try:
             self.run(text)
-        except LuaExit:
+        except (LuaExit, Leave):
             raise
         except Exception as error:
             return report_of(error)
@@ -59,25 +53,43 @@ class Session:
         return None
 
     def run(self, text: str, chunk_name: str = "stdin") -> None:
+        lines_before = 0
         for piece in self._pieces(text):
-            command = piece.strip()
-            if command.startswith("?"):
-                self._help(command[1:].strip())
-            elif command.startswith("$"):
-                self._repl["remember"](self._shell(command[1:]))
+            if command := self._command(piece.strip()):
+                command()
             else:
-                self._repl["run"](piece, chunk_name)
+                self._repl["run"](piece, chunk_name, lines_before, self._scope)
+            lines_before += piece.count("\n") + 1
 
-    def _check(self, text: str) -> str:
-        if _is_command(text):
+    def help_on(self, name: str) -> str | None:
+        """Nothing if no value has that name."""
+        text: str | None = self._repl["describe"](name, self._scope)
+        return text
+
+    def _command(self, text: str) -> Callable[[], None] | None:
+        """What the text does, if it is not Lua."""
+        if text.startswith("?"):
+            return lambda: self._repl["help"](text[1:].strip(), self._scope)
+        if text.startswith("$"):
+            return lambda: self._repl["remember"](self._shell(text[1:]))
+        if text == "exit" or (text == "exit()" and "exit" not in self.members([], True)):
+            return self._exit
+        return None
+
+    def _exit(self) -> None:
+        raise LuaExit(0)
+
+    def check(self, text: str) -> str:
+        """Says whether the text is "complete", "unfinished" or "wrong"."""
+        if self._command(text.strip()):
             return "wrong" if "\n" in text.strip() else "complete"
         return str(self._repl["check"](text))
 
     def _pieces(self, text: str) -> list[str]:
         """A block is one chunk, so that its locals last. Failing that, it runs as if typed."""
-        if self._check(text) != "complete":
+        if self.check(text) != "complete":
             pieces = list(self._inputs(text.split("\n")))
-            if all(self._check(piece) == "complete" for piece in pieces):
+            if all(self.check(piece) == "complete" for piece in pieces):
                 return pieces
         return [text]
 

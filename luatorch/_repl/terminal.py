@@ -1,12 +1,12 @@
 """The REPL in a terminal: editing, highlighting, history and timing."""
 
+import asyncio
 import contextlib
 import os
 import re
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from prompt_toolkit import PromptSession, print_formatted_text
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
@@ -14,18 +14,16 @@ from prompt_toolkit.filters import Condition, has_focus
 from prompt_toolkit.formatted_text import FormattedText
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.output import create_output
 from prompt_toolkit.shortcuts import CompleteStyle
 from prompt_toolkit.styles import Style
 from pygments.lexers.scripting import LuaLexer
 
-from luatorch import __version__
 from luatorch._lua.errors import report_of
 from luatorch._repl.completion import LuaCompleter
-
-if TYPE_CHECKING:
-    from luatorch._repl.session import Session
+from luatorch._repl.session import Session
 
 # The terminal's own palette, which suits its background.
 _COLORS = {
@@ -58,17 +56,18 @@ def _history() -> History:
 
 
 class Terminal:
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self._session = session
         self._is_plain = bool(os.environ.get("NO_COLOR"))
         self._style = Style.from_dict({} if self._is_plain else _COLORS)
         self._output = create_output(always_prefer_tty=True)
         self._prompt: PromptSession[str] = PromptSession(
-            [("class:prompt", "th> ")],
-            prompt_continuation=[("class:prompt", "..> ")],
+            [("class:prompt", session.prompt)],
+            prompt_continuation=[("class:prompt", "..> ".rjust(len(session.prompt)))],
             multiline=True,
             key_bindings=self._keys(),
             lexer=PygmentsLexer(LuaLexer),
+            input_processors=[TabsProcessor(char1=" ", char2=" ")],
             style=self._style,
             include_default_pygments_style=False,
             history=_history(),
@@ -110,17 +109,26 @@ class Terminal:
         return keys
 
     def converse(self) -> None:
-        self._say("aside", f"luatorch {__version__}. Type ? for help, Ctrl-D to leave.")
+        self._say("aside", self._session.banner)
         while True:
             try:
-                # Signal handlers stay as they are: one of ours may be in place.
-                text = self._prompt.prompt(handle_sigint=False)
-                if text.strip():
+                if (text := self._read()).strip():
                     self._run(text)
             except KeyboardInterrupt:
                 continue
             except EOFError:
                 return
+
+    def _read(self) -> str:
+        # Inside a script, our own handler of Ctrl-C is in place. `asyncio.run` would remove it.
+        async def ask() -> str:
+            try:
+                return await self._prompt.prompt_async(handle_sigint=False)
+            except KeyboardInterrupt:
+                return ""
+
+        with asyncio.Runner() as runner:
+            return runner.get_loop().run_until_complete(ask())
 
     def _run(self, text: str) -> None:
         start = time.perf_counter()

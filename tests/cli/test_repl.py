@@ -3,6 +3,7 @@
 import pytest
 from prompt_toolkit.document import Document
 
+from luatorch import LuaExit
 from luatorch._repl.completion import LuaCompleter
 from luatorch._repl.session import Session
 
@@ -79,6 +80,49 @@ def test_only_the_echo_summarises(enter):
     assert enter("x") == "[   1    2    3 ... 1998 1999 2000]\n[torch.IntTensor of size 2000]"
     assert enter("x:storage()").endswith("2000]\n[torch.IntStorage of size 2000]")
     assert len(enter("print(x)").splitlines()) == 2001
+
+
+@pytest.mark.parametrize("ending", ["", " -- a comment", "\n\n-- a comment\n", ";", " --[[a]] "])
+@pytest.mark.parametrize(("start", "line"), [("", 1), ("\n= ", 2), ("a = 1\n$ true\n", 3)])
+def test_errors_name_their_line(enter, start, line, ending):
+    enter("x = torch.ones(2)")
+    assert enter(f"{start}x[0]{ending}").startswith(f"stdin:{line}: index out of range")
+
+
+def test_comments_at_the_end(enter):
+    assert enter("'-- text' -- comment") == "-- text"
+    assert enter("5; -- hidden") == ""
+    assert enter("a = 1\na + 1 -- shown;\n-- the end") == "2"
+
+
+def test_a_huge_table_is_summarised(enter):
+    enter("t = {} for i = 1, 5000 do t[i] = {i, i} end")
+    rows = [f"  {i} : {{2 entries}}" for i in (1, 2, 3, 4998, 4999, 5000)]
+    assert enter("t").split("\n") == [
+        "{",
+        *rows[:3],
+        "  ...",
+        *rows[3:],
+        "}",
+        "[table of 5000 entries]",
+    ]
+    assert (
+        enter("{all = t, n = 1}") == "{\n  all : {5000 entries}\n  n : 1\n}\n[table of 2 entries]"
+    )
+    assert len(enter("print(t)").splitlines()) > 20000
+    enter("for i = 1, 5000 do t[i] = t end")
+    assert enter("t").count("{5000 entries}") == 6
+
+
+@pytest.mark.parametrize("word", ["exit", " exit ", "exit()"])
+def test_exit_leaves(session, word):
+    with pytest.raises(LuaExit, match="status 0"):
+        session.attempt(word)
+
+
+def test_a_function_named_exit_can_be_called(enter):
+    enter("function exit() return 'mine' end")
+    assert enter("exit()") == "mine"
 
 
 def test_piped_input_has_no_prompts_and_goes_on_after_errors(th):

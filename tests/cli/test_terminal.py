@@ -15,14 +15,14 @@ UP, CTRL_C, CTRL_D, CTRL_R = "\x1b[A", "\x03", "\x04", "\x12"
 
 
 class Console:
-    def __init__(self, folder, **variables):
+    def __init__(self, folder, *arguments, **variables):
         self.screen = pyte.Screen(80, 100)
         self.stream = pyte.ByteStream(self.screen)
         environment = os.environ | {"TERM": "xterm", "NO_COLOR": "", "HOME": str(folder)}
         environment.pop("LUATORCH_HISTORY", None)
         self.child = pexpect.spawn(
             sys.executable,
-            [str(Path(__file__).parents[2] / "repl.py")],
+            [str(Path(__file__).parents[2] / "repl.py"), *arguments],
             env=environment | variables,
             cwd=folder,
             dimensions=(100, 80),
@@ -30,7 +30,7 @@ class Console:
         )
         self.child.delaybeforesend = None
         self.screen.write_process_input = self.child.send  # answers to cursor-position requests
-        self.type("", r"th>$")
+        self.type("", r"(th|debug)>$")
 
     @property
     def text(self):
@@ -48,7 +48,7 @@ class Console:
 
     def enter(self, keys, shown=""):
         """Waits for the output, the time taken and a new prompt."""
-        self.type(keys + "\r", rf"{shown}\s+\[\d+\.\d{{4}}s\]\nth>$")
+        self.type(keys + "\r", rf"{shown}\s+\[\d+\.\d{{4}}s\]\n(th|debug)>$")
 
     def color_of(self, text):
         row = next(i for i, line in enumerate(self.screen.display) if text in line)
@@ -65,8 +65,8 @@ class Console:
 def start(tmp_path):
     consoles = []
 
-    def launch(**variables):
-        consoles.append(Console(tmp_path, **variables))
+    def launch(*arguments, **variables):
+        consoles.append(Console(tmp_path, *arguments, **variables))
         return consoles[-1]
 
     yield launch
@@ -120,3 +120,27 @@ def test_history_lasts_and_no_color_is_honoured(start):
     second.enter("error('e')", "main chunk")
     cells = (cell for row in second.screen.buffer.values() for cell in row.values())
     assert {cell.fg for cell in cells} == {"default"}
+
+
+def test_pasted_tabs_and_exit(start):
+    console = start()
+    console.enter("\x1b[200~do\n\tx = 'a\tb'\nend\n#x\x1b[201~", r"\.\.>     x = 'a +b'[\s\S]*\n3")
+    console.child.send("exit\r")
+    console.child.expect(pexpect.EOF, timeout=60)
+    assert console.child.wait() == 0
+
+
+def test_the_debugger_at_a_breakpoint_and_after_ctrl_c(start, tmp_path):
+    (tmp_path / "s.lua").write_text(
+        "local function spin(patience)\n  breakpoint()\n  print(patience * 111)\n"
+        "  while true do end\nend\nlocal outer_one = 5\nspin(2)\n"
+    )
+    console = start("--debug", "s.lua")
+    assert re.search(r"s.lua:2, in function 'spin'\n.*\n->    2    breakpoint\(\)", console.text)
+    console.type("pati\t", "patience$")
+    console.enter(" = 7")
+    console.type("continue\r", "\n777$")
+    console.type(CTRL_C, r"interrupted!\n[\s\S]*patience = 7\n[\s\S]*debug>$")
+    console.enter("up", r"->    7  spin\(2\)")
+    console.enter("outer_one + 1", "\n6")
+    assert console.leave() == 130

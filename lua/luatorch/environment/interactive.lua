@@ -1,15 +1,20 @@
--- The globals that are meant for the prompt: help, who, repl and monitor_G.
+-- The globals that are meant for the prompt: help, who, repl, breakpoint and monitor_G.
 local load_penlight = require('luatorch.environment.globals').load_penlight
 
 local folder = '@' .. require('luatorch.setup').folder
 
 -- Prints the help text of a function, class or package, given as itself or by name.
 function _G.help(subject)
-  io.stdout:write(require('luatorch.bridge.host').import('interactive').help(subject), '\n')
+  io.stdout:write(require('luatorch.bridge.host').import('interactive').help(subject, _G), '\n')
 end
 
 -- Starts the REPL. The script goes on when it is left.
 _G.repl = require('trepl')
+
+-- Stops the script here, and opens the REPL with this function's variables.
+function _G.breakpoint()
+  require('luatorch.debugging.debugger').stop('stopped at a breakpoint')
+end
 
 -- Reports each global that a script creates, or reads before it exists. `report` is a function of
 -- the message, and `print` by default.

@@ -1,6 +1,7 @@
 -- Formats values as `th` prints them, with tables expanded. Colours follow trepl.colors.
 local colorize = require('trepl.colorize')
 local colors = require('trepl.colors')
+local order = require('luatorch.compat52.order')
 
 local pretty = {}
 
@@ -42,7 +43,7 @@ pretty.field = field
 
 local function expand(lines, object, indent, depth)
   lines[#lines + 1] = indent .. '{'
-  for key, value in pairs(object) do
+  for key, value in order.pairs(object) do
     local label = indent .. '  ' .. tostring(key) .. ' : '
     if type(value) == 'table' and depth > 1 and next(value) ~= nil then
       lines[#lines + 1] = label
@@ -55,15 +56,18 @@ local function expand(lines, object, indent, depth)
   return lines
 end
 
-local function describes_itself(value)
+-- Whether the value is shown as its entries: a table that has no text of its own.
+function pretty.expands(value)
   local meta = getmetatable(value)
-  return type(meta) == 'table' and meta.__tostring ~= nil
+  return type(value) == 'table'
+    and pretty.depth > 0
+    and not (type(meta) == 'table' and meta.__tostring)
 end
 
 -- The text of one value, and whether it takes lines of its own.
 function pretty.value(value)
   local kind = type(value)
-  if kind == 'table' and pretty.depth > 0 and not describes_itself(value) then
+  if pretty.expands(value) then
     local lines = next(value) == nil and { '{}' } or expand({}, value, '', pretty.depth)
     return table.concat(lines, '\n'), true
   elseif kind == 'table' or kind == 'userdata' or kind == 'cdata' then

@@ -1,13 +1,11 @@
 -- Compiles and runs what is typed at the prompt, for luatorch/_repl.
+local code_of = require('luatorch.compat52.source').code_of
+local echo = require('luatorch.repl.echo')
 local fields = require('luatorch.bridge.fields')
 local host = require('luatorch.bridge.host')
-local pretty = require('luatorch.environment.pretty')
 local returning = require('luatorch.bridge.script').returning
 
 local repl = {}
-
--- The echo of a tensor or storage with more elements shows only its corners.
-local MOST_ECHOED = 1000
 
 local results = {}
 
@@ -22,7 +20,10 @@ end
 
 -- A chunk, or nil and what is wrong with the text as statements and as expressions.
 local function compile(text, name)
-  text = text:gsub('^%s*=', ''):match('^.*[^%s;]') or ''
+  text = text:gsub('^(%s*)=', '%1')
+  -- A comment at the end would hide the last line, but one that is not closed is an error.
+  local code = code_of(text)
+  text = (loadstring(text:sub(#code + 1)) and code or text):match('^.*[^%s;]') or ''
   local chunk, expression_problem = returning('', text, name)
   if chunk then
     return chunk
@@ -55,44 +56,36 @@ function repl.remember(value)
   end
 end
 
-local function element_count(value)
-  return torch.isTensor(value) and value:nElement() or torch.isStorage(value) and value:size() or 0
-end
-
-local function abridged(value)
-  local sizes = torch.isTensor(value) and value:size():totable() or { value:size() }
-  local text = ('%s\n[%s of size %s]\n'):format(
-    host.import('interactive').corners(value),
-    torch.type(value),
-    table.concat(sizes, 'x')
-  )
-  return setmetatable({}, {
-    __tostring = function()
-      return text
-    end,
-  })
-end
-
-local function echo(is_quiet, ...)
-  local values, count = { ... }, select('#', ...)
-  repl.remember(values[1])
+local function show(is_quiet, ...)
+  repl.remember((...))
   if not is_quiet then
-    for i = 1, count do
-      if element_count(values[i]) > MOST_ECHOED then
-        values[i] = abridged(values[i])
-      end
-    end
-    io.stdout:write(pretty.format(unpack(values, 1, count)))
+    io.stdout:write(echo.format(...))
   end
 end
 
--- A semicolon at the end keeps the results from being shown.
-function repl.run(text, name)
-  local chunk, problem = compile(text, '=' .. name)
+-- A semicolon at the end keeps the results from being shown. A `scope` has the `environment` and the
+-- `varargs` to run with, and `visible()` gives a table of its variables.
+function repl.run(text, name, lines_before, scope)
+  local chunk, problem = compile(('\n'):rep(lines_before) .. text, '=' .. name)
   if not chunk then
     error(problem, 0)
+  elseif scope then
+    setfenv(chunk, scope.environment)
   end
-  echo(text:find(';%s*$'), chunk())
+  local varargs = scope and scope.varargs or { n = 0 }
+  show(code_of(text):find(';$'), chunk(unpack(varargs, 1, varargs.n)))
+end
+
+local function root_of(scope)
+  return scope and scope.visible() or _G
+end
+
+function repl.describe(name, scope)
+  return host.import('interactive').describe(name, root_of(scope))
+end
+
+function repl.help(name, scope)
+  io.stdout:write(host.import('interactive').help(name, root_of(scope)), '\n')
 end
 
 -- Through Lua's own buffer, so that piped input can feed `io.read` too.
@@ -106,8 +99,8 @@ function repl.write(text)
 end
 
 -- The space-separated names of the fields, or methods, of the value that `keys` lead to.
-function repl.members(keys, only_methods)
-  return table.concat(fields.names(fields.follow(_G, keys), only_methods), ' ')
+function repl.members(keys, only_methods, scope)
+  return table.concat(fields.names(fields.follow(root_of(scope), keys), only_methods), ' ')
 end
 
 rawset(_G, '_RESULTS', results)

@@ -89,12 +89,12 @@ function subjects.describe(value, name)
 end
 
 -- The same for a name such as 'nn.Linear', 'x:add' or just 'add'. Nil if nothing has that name.
-function subjects.find(name)
+function subjects.find(name, root)
   local keys = {}
   for key in name:gmatch('[^.:%s()]+') do
     keys[#keys + 1] = key
   end
-  local found = fields.follow(_G, keys)
+  local found = fields.follow(root, keys)
   if found ~= nil then
     return subjects.describe(found, table.concat(keys, '.'))
   end
@@ -110,8 +110,24 @@ function subjects.find(name)
       end
     end
   end
-  found = fields.follow(torch.Tensor, keys)
+  found = fields.follow(torch.Tensor, { unpack(keys, keys[1] == 'Tensor' and 2 or 1) })
   return found and subjects.describe(found)
+end
+
+-- The space-separated full names of what the packages and tensors offer. It loads every package.
+function subjects.catalogue()
+  local names = {}
+  local function add(prefix, members)
+    for _, member in ipairs(members) do
+      names[#names + 1] = member:find('^[^_]') and prefix .. member or nil
+    end
+  end
+  for _, name in ipairs(PACKAGES) do
+    add(name .. '.', fields.names(require(name)))
+  end
+  add('Tensor:', fields.names(torch.Tensor, true))
+  add('nn.Module:', fields.names(nn.Module, true))
+  return table.concat(names, ' ')
 end
 
 return subjects

@@ -1,11 +1,14 @@
-"""Python beneath `help`, the REPL's echo and `require('trepl')()`."""
+"""Python beneath `help`, the REPL's echo, `repl()` and `breakpoint()`."""
 
 from typing import Any
 
 import numpy as np
 
-from luatorch._help import topics
+from luatorch._debugging import debugger
+from luatorch._help import suggestions, topics
 from luatorch._lua.bridge import Bridge
+from luatorch._repl import conversation
+from luatorch._repl.session import Session
 
 OVERVIEW = """\
 expression     is evaluated and shown; end it with ; to hide the result
@@ -16,7 +19,7 @@ who()          lists your variables
 Tab            completes names, methods and file names
 Up, Ctrl-R     go through the history, and search it
 Ctrl-C         stops what is running, and keeps your variables
-Ctrl-D         leaves"""
+exit, Ctrl-D   leave"""
 
 
 def _corners(value: Any) -> str:
@@ -27,16 +30,27 @@ def _corners(value: Any) -> str:
 
 
 def exports(bridge: Bridge) -> dict[str, Any]:
-    def help_text(subject: Any = None) -> str:
+    def describe(subject: Any, root: Any) -> str | None:
+        subjects = bridge.module("luatorch.repl.subjects")
+        is_name = isinstance(subject, str)
+        found = subjects["find"](subject, root) if is_name else subjects["describe"](subject)
+        return str(topics.of_subject(found)) if found else None
+
+    def help_text(subject: Any, root: Any) -> str:
         if isinstance(subject, str | None) and not subject:
             return OVERVIEW
-        finder = "find" if isinstance(subject, str) else "describe"
-        found = bridge.module("luatorch.repl.subjects")[finder](subject)
-        return str(topics.of_subject(found)) if found else f"nothing is named {subject}"
+        return describe(subject, root) or suggestions.reply(subject, dir(root))
 
     def converse() -> None:
-        from luatorch._repl.session import Session
+        conversation.converse(Session(bridge))
 
-        Session(bridge).converse()
+    def stop(reason: str | bytes, frames: Any, in_layer: bool) -> None:
+        debugger.stop(bridge, reason, frames, in_layer)
 
-    return {"help": help_text, "corners": _corners, "converse": converse}
+    return {
+        "describe": describe,
+        "help": help_text,
+        "corners": _corners,
+        "converse": converse,
+        "stop": stop,
+    }

@@ -49,3 +49,15 @@ def test_a_plot_shows_once_when_its_cell_ends(shell):
         with capture_output() as captured:
             shell.run_cell(source).raise_error()
         assert ["image/png" in output.data for output in captured.outputs] == [True]
+
+
+def test_the_first_cell_chooses_the_cuda_mode(shell):
+    shell.extension_manager.reload_extension("luatorch")
+    with capture_output() as captured:
+        assert not shell.run_cell("%%lua --cuda=fast\nx = 1").success
+        shell.run_cell("%%lua --cuda=cpu\nrequire 'cutorch';").raise_error()
+        shell.run_cell("%%lua\ntorch.ones(2):cuda():type()").raise_error()
+        assert not shell.run_cell("%%lua --cuda=gpu\nx = 1").success
+    assert captured.stdout.strip() == "torch.CudaTensor"
+    assert "must be one of" in captured.stderr
+    assert "already running with --cuda=cpu" in captured.stderr

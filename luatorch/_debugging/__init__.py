@@ -1,0 +1,1 @@
+"""`th --profile` and `th --debug`. lua/luatorch/debugging is the other half."""

@@ -1,0 +1,1 @@
+"""Lua in notebooks: the Jupyter kernel, and the `%%lua` cell of IPython."""
