@@ -47,6 +47,10 @@ set(SIMD_SOURCES ${SOURCES})
 list(FILTER SIMD_SOURCES INCLUDE REGEX "\\.simd\\.cpp$")
 list(FILTER SOURCES EXCLUDE REGEX "\\.simd\\.cpp$")
 
+# TH's functions are a few thousand small forwarders. What they call is optimised and checked.
+set_source_files_properties(th/maths.cpp th/lapack.cpp th/storages.cpp th/tensors.cpp PROPERTIES
+                            COMPILE_OPTIONS "-O1;-fno-sanitize=all")
+
 # Of several copies of an inline function the linker keeps the first, so the levels go in rising
 # order: no code can then be handed a copy that needs a higher level than its own.
 add_library(plain OBJECT ${SOURCES})

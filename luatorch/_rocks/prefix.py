@@ -34,6 +34,14 @@ can be built"
 _PARTS_OF_TH = (
     "THAllocator THAtomic THHalf THLogAdd THSize THTensorDimApply THTensorMacros THVector"
 )
+_ELEMENT_TYPES = "Byte Char Short Int Long Half Float Double"
+_ONE_TYPE = """\
+#define TH_REAL_IS_{}
+#include "instantiate.h"
+#ifndef THGenerateManyTypes
+#undef TH_GENERIC_FILE
+#endif
+"""
 _PARTS_OF_THC = "THC THCGeneral THCTensor THCApply THCStorage"
 # A rock that links to Lua gets ours instead: a second Lua in the process would crash it.
 _LIBRARIES = ("TH", "luaT", "luajit", "lua")
@@ -60,6 +68,8 @@ def _contents(root: Path, luarocks: Path | None) -> Iterator[tuple[str, str | Pa
     yield from _mirror("include", _locations.INCLUDE_FOLDER)
     yield from _mirror("share/cmake/torch", _locations.CMAKE_FOLDER)
     yield from ((f"include/TH/{name}.h", '#include "TH.h"\n') for name in _PARTS_OF_TH.split())
+    for name in _ELEMENT_TYPES.split():
+        yield f"include/TH/THGenerate{name}Type.h", _ONE_TYPE.format(name.upper())
     yield from ((f"include/THC/{name}.h", _NO_THC) for name in _PARTS_OF_THC.split())
     yield from ((f"lib/lib{name}.so", Path(_locations.native_library())) for name in _LIBRARIES)
     yield from ((f"{name}/lua", root.parent / name / "lua") for name in ("lib", "share"))

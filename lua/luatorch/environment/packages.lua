@@ -1,5 +1,6 @@
 -- Where other people's packages are found, and what is said when one is not there.
 local absent = require('luatorch.rocks.absent')
+local native = require('luatorch.rocks.native')
 local paths = require('paths')
 
 local tree, prefix = require('luatorch.bridge.host').import('bundled').rocks_folders()
@@ -45,6 +46,9 @@ local function lack(reasons, name)
   return reason
     and ("luatorch lacks the package '%s': %s"):format(family == 'pl' and name or family, reason)
 end
+
+-- Lua's two searchers of C modules are the last.
+table.insert(package.loaders, #package.loaders - 1, native.check_module)
 
 -- This comes after package.preload and our own packages. The reason for a missing package joins the
 -- list of files that were tried, whose first line scripts match on.

@@ -1,0 +1,12 @@
+/* Includes TH_GENERIC_FILE for each integer type. */
+#define TH_REAL_IS_BYTE
+#include "instantiate.h"
+#define TH_REAL_IS_CHAR
+#include "instantiate.h"
+#define TH_REAL_IS_SHORT
+#include "instantiate.h"
+#define TH_REAL_IS_INT
+#include "instantiate.h"
+#define TH_REAL_IS_LONG
+#include "instantiate.h"
+#undef TH_GENERIC_FILE
