@@ -11,6 +11,11 @@ from luatorch._device.machine import Machine
 from luatorch._distributed import launch
 
 Array = torch.Tensor
+# By element code.
+DTYPES = (
+    *(torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64),
+    *(torch.float16, torch.float32, torch.float64),
+)
 
 # Past this many, the checks are settled although no number was asked for.
 _MOST_CHECKS = 2048
@@ -52,6 +57,17 @@ class Engine(Machine):
 
     def count(self) -> int:
         return len(self.places) - 1
+
+    def options(self, element: int) -> dict[str, Any]:
+        """For a new array on the device of this thread's call."""
+        return {"dtype": DTYPES[element], "device": self.places[self.working.device]}
+
+    def generator(self, place: Any) -> torch.Generator:
+        """This thread's."""
+        generators = vars(self.working).setdefault("generators", {})
+        if place not in generators:
+            generators[place] = torch.Generator(place)
+        return generators[place]
 
     def memory(self, device: int) -> tuple[int, int]:
         if self.simulated:

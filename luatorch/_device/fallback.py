@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from luatorch._device.engine import engine
-from luatorch._device.operands import DTYPES, count_of
+from luatorch._device.engine import DTYPES, engine
+from luatorch._device.operands import count_of, device_of, is_unplaced, store_nothing
 from luatorch._native import door, library
 from luatorch._native.door import Operand
 from luatorch._native.elements import ALL, FLOAT, HALF
@@ -36,11 +36,12 @@ def _flat(storage: StorageHandle) -> torch.Tensor:
 class _Mirror:
     """Host tensors that share memory as the device's do. Half precision becomes single."""
 
-    def __init__(self, operands: list[Operand]) -> None:
+    def __init__(self, operands: list[Operand], results: list[Operand]) -> None:
+        written = {x.address for x in results}
         self.tensors: dict[int, TensorHandle] = {}
         self._parts: dict[int, tuple[StorageHandle, int]] = {}  # by storage: the copy, its start
         for x in operands:
-            if x.device > HOST and x.address not in self.tensors:
+            if (x.device > HOST or x.address in written) and x.address not in self.tensors:
                 element = FLOAT if x.type == HALF.code else ALL[x.type]
                 tensor = self.tensors[x.address] = TensorHandle._new(element)
                 if not count_of(x):
@@ -73,8 +74,10 @@ class _Mirror:
         sizes, strides, storage = copy._sizes, copy._strides, copy._storage
         offset, count = copy._header.storageOffset, _span(sizes, strides)
         if not (count and storage):
-            kernels.resize(x, sizes)
+            store_nothing(x, sizes)
             return
+        if is_unplaced(x):
+            store_nothing(x, ())
         for address, (part, start) in self._parts.items():
             if part._address == storage._address:
                 skipped = door.operand(address).offset
@@ -93,10 +96,13 @@ def run_on_host(name: str, arguments: Sequence[Any]) -> Any:
     codes, _ = library.signature(name)
     if "S" in codes or "Q" in codes:
         raise ValueError("this cannot be done with a storage on a GPU")
-    mirror = _Mirror(tensors_of(name, arguments))
+    operands = tensors_of(name, arguments)
+    written = filter(None, (arguments[position] for position in library.written(name)))
+    results = [x for x in written if x.device > HOST or is_unplaced(x)]
+    on_devices = sorted((x for x in operands if x.device > HOST), key=is_unplaced)
+    engine.working.device = device_of(on_devices[0])
+    mirror = _Mirror(operands, results)
     result = getattr(kernels, name)(*map(mirror.argument, codes, arguments))
-    for position in library.written(name):
-        x = arguments[position]
-        if x is not None and x.device > HOST:
-            mirror.write_back(x)
+    for x in results:
+        mirror.write_back(x)
     return result

@@ -5,28 +5,23 @@ views of it, so an array that is no view is a result that nothing else refers to
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from types import BuiltinFunctionType
 from typing import Any, NewType
 
 import torch
 
-from luatorch._device.engine import engine
+from luatorch._device.engine import DTYPES, Array, engine
 from luatorch._native import door
 from luatorch._native.door import Operand
 from luatorch._native.handles import HOST, TensorHandle
 from luatorch._native.library import kernels
 
-Array = torch.Tensor
 Sizes = tuple[int, ...]
 # An operand that a kernel resizes and overwrites, which has the type of the inputs.
 Result = NewType("Result", Operand)
 
 CURRENT_DEVICE = 0x7FFF
-# By element code.
-DTYPES = (
-    *(torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64),
-    *(torch.float16, torch.float32, torch.float64),
-)
 
 
 class LeftToHostError(Exception):
@@ -51,7 +46,8 @@ def view(x: Operand) -> Array:
     """The elements of an operand that has some, on its device or on the host."""
     if x.device > HOST:
         return x.array.as_strided(x.sizes, x.strides, x.offset)  # type: ignore[no-any-return]
-    return torch.from_numpy(TensorHandle._share(x.address).numpy())
+    host = torch.from_numpy(TensorHandle._share(x.address).numpy())
+    return host.as_strided(x.sizes, x.strides)
 
 
 def shaped(x: Array, sizes: Sequence[int]) -> Array:
@@ -102,11 +98,14 @@ def beside(x: Operand, like: Array) -> Array:
     return view(x) if x.device > HOST else upload(view(x), like.device)
 
 
-def resized(out: Operand, sizes: Sizes) -> Operand:
-    if out.sizes == sizes:
-        return out
-    kernels.resize(out, sizes)
-    return door.operand(out.address)
+def current(out: Result) -> Result:
+    """An operand whose header has changed."""
+    return Result(door.operand(out.address))
+
+
+def is_unplaced(out: Operand) -> bool:
+    """A result that has never had elements goes where the inputs are, even if it is the host's."""
+    return not (out.storage or out.offset)
 
 
 def write(out: Operand, value: Array) -> None:
@@ -126,13 +125,12 @@ def store(out: Operand, value: Array, sizes: Sequence[int] | None = None) -> Non
     """
     sizes = tuple(value.shape if sizes is None else sizes)
     if (
-        out.device > HOST
-        and value._base is None
+        value._base is None
         and value.dtype is DTYPES[out.type]
         and value.is_contiguous()
         and not value.storage_offset()
     ):
-        if not out.storage and not out.offset:
+        if is_unplaced(out):
             kernels.take_device_array(out, sizes, engine.working.device, id(value))
             return
         if out.sizes == sizes and _fills_storage(out, value):
@@ -155,12 +153,29 @@ def _fills_storage(out: Operand, value: Array) -> bool:
 
 def placed(out: Operand, sizes: Sizes) -> Operand:
     """`out` with these sizes. If it has no storage yet, it gets one where the inputs are."""
-    if out.device > HOST and not out.storage and not out.offset and sizes and all(sizes):
-        device = engine.working.device
-        array = torch.empty(sizes, dtype=DTYPES[out.type], device=engine.places[device])
-        kernels.take_device_array(out, sizes, device, id(array))
-        return door.operand(out.address)
-    return resized(out, sizes)
+    if is_unplaced(out) and sizes and all(sizes):
+        array = torch.empty(sizes, **engine.options(out.type))
+        kernels.take_device_array(out, sizes, engine.working.device, id(array))
+    elif out.sizes == sizes:
+        return out
+    else:
+        kernels.resize(out, sizes)
+    return door.operand(out.address)
+
+
+def store_nothing(out: Operand, sizes: Sizes) -> None:
+    """Gives `out` sizes that leave it no elements."""
+    if is_unplaced(out):
+        TensorHandle._share(out.address)._header.device = engine.working.device
+    kernels.resize(out, sizes)
+
+
+def compute(out: Result, formula: Callable[..., Array], x: Array, *more: Any, **named: Any) -> None:
+    """An elementwise formula, which writes straight into `out` if it is one of PyTorch's own."""
+    if out.sizes == x.shape and type(formula) is BuiltinFunctionType:
+        formula(x, *more, **named, out=out.array.as_strided(out.sizes, out.strides, out.offset))
+    else:
+        store(out, formula(x, *more, **named))
 
 
 def positions(index: Operand, like: Array, base: int, size: int, complaint: str) -> Array:

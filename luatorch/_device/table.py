@@ -22,9 +22,9 @@ from typing import Any, TypeVar
 import torch
 
 from luatorch import _device
-from luatorch._device.engine import LateError, engine
+from luatorch._device.engine import Array, LateError, engine
 from luatorch._device.fallback import run_on_host, tensors_of
-from luatorch._device.operands import Array, LeftToHostError, Result, count_of, device_of
+from luatorch._device.operands import LeftToHostError, Result, count_of, device_of, is_unplaced
 from luatorch._native import library
 from luatorch._native.door import Operand
 from luatorch._native.elements import ALL
@@ -96,7 +96,7 @@ def _compile(name: str) -> Callable[..., Any]:
             test = f"{x}.device != device or not {x}.sizes or 0 in {x}.sizes"
             values[position] = f"{x}.array.as_strided({x}.sizes, {x}.strides, {x}.offset)"
         else:
-            test = f"{x}.device != device and ({x}.storage or {x}.device <= 0)"
+            test = f"{x}.device != device and {x}.storage"
         test += f" or {x}.type != element"
         if kind not in (Array, Result):
             test, values[position] = f"{x} and ({test})", f"{x} and {values[position]}"
@@ -122,11 +122,9 @@ def _describe(x: Operand) -> str:
 
 
 def require_one_device(operands: Sequence[Operand]) -> None:
-    located = [x for x in operands if x.storage or x.device <= HOST]
-    first = next((x for x in operands if x.device > HOST and x.storage), None)
-    first = first or next((x for x in operands if x.device > HOST), None)
-    for x in located if first else ():
-        if first and (x.device <= HOST or x.device != first.device):
+    on_devices = sorted((x for x in operands if x.device > HOST), key=is_unplaced)
+    for first in on_devices[:1]:
+        for x in (x for x in operands if x.storage and x.device != device_of(first)):
             raise KernelError(
                 "expected all tensors to be on the same device, but got "
                 f"{_describe(first)} and {_describe(x)}"

@@ -66,6 +66,7 @@ class _Wrapper:
         name = self.class_name(parameter)
         # Indices, masks and probabilities may be on the host.
         foreign = name.startswith("Cuda") and parameter.kind not in ("Tensor", "Storage")
+        foreign = foreign and not parameter.role
         if foreign or self.place.lenient:
             table = "either" if foreign else "accepts"
             classes = self.use(f"{table}{name}", f"support.{table}['torch.{name}']")

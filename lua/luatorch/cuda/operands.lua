@@ -54,7 +54,7 @@ local function store(given, computed)
 end
 
 local function index_result(given)
-  return is_either('torch.CudaLongTensor', given) and given or torch.CudaLongTensor()
+  return typename(given) == 'torch.CudaLongTensor' and given or torch.CudaLongTensor()
 end
 
 define('max min sort topk kthvalue median mode', function(op, values, indices, x, ...)

@@ -1,9 +1,11 @@
 -- The torch.Cuda*Tensor and torch.Cuda*Storage classes. They are made as the host's are, and their
 -- objects carry a device: a GPU, or under `--cuda=cpu` a mark on host memory.
 local handles = require('luatorch.ffi.handles')
+local native = require('luatorch.ffi.native')
 local operands = require('luatorch.cuda.operands')
 local support = require('luatorch.ffi.support')
 local THNN = require('nn.THNN')
+local raise = require('luatorch.errors').raise
 
 local HOST_AS_CUDA, CURRENT_DEVICE = -1, 0x7fff -- as in luatorch.h
 
@@ -56,13 +58,39 @@ for _, cuda in pairs(types.twins) do
   end
 end
 
+-- The back end moves an empty result to its inputs' device, which a host class cannot follow.
+local function refusing_host_results(name, kernel)
+  local written = native.written('THNN.' .. name)
+  return function(...)
+    for i = 1, #written do
+      local class = getmetatable((select(written[i], ...)))
+      if types.twins[class] then
+        local problem = '%s: the layer has a %s, but was given a Cuda tensor: call its cuda()'
+        raise(problem, name, class.__typename)
+      end
+    end
+    return kernel(...)
+  end
+end
+
+local function layer_kernels(of_host)
+  return setmetatable({}, {
+    __index = function(kernels, name)
+      local kernel = of_host[name]
+      local is_native = kernel and not types.on_host and native.exists('THNN.' .. name)
+      kernels[name] = is_native and refusing_host_results(name, kernel) or kernel
+      return rawget(kernels, name)
+    end,
+  })
+end
+
 for name, cuda in pairs(tensor_classes) do
   adapt_operands(cuda)
   adapt_operands(cuda.torch)
   cuda.__indexType = 'torch.CudaLongTensor'
   if name == 'Float' or name == 'Double' or name == 'Half' and not types.on_host then
     local of_host = THNN.kernels[name == 'Double' and 'torch.DoubleTensor' or 'torch.FloatTensor']
-    cuda.THNN = setmetatable({}, { __index = of_host })
+    cuda.THNN = layer_kernels(of_host)
     THNN.kernels[cuda.__typename] = cuda.THNN
   end
 end

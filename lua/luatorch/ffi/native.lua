@@ -6,7 +6,7 @@ local raise = require('luatorch.errors').raise
 local native = {}
 
 ffi.cdef([[
-typedef struct { const char *name, *signature; int level; void *entry; } lt_kernel_record;
+typedef struct { const char *name, *signature; int level; void *entry; uint64_t written; } lt_kernel_record;
 const lt_kernel_record *lt_find_kernel(const char *name);
 const char *lt_kernel_names(void);
 const char *lt_last_error(void);
@@ -55,6 +55,19 @@ function native.kernel(name)
     pointer_types[signature] = ffi.typeof('int (*)(' .. table.concat(parameters, ', ') .. ')')
   end
   return ffi.cast(pointer_types[signature], record.entry), signature:match('^(%a*)>?(%a?)$')
+end
+
+function native.exists(name)
+  return library.lt_find_kernel(name) ~= nil
+end
+
+-- The positions, from 1, of the tensors and storages that a kernel may write.
+function native.written(name)
+  local bits, positions = library.lt_find_kernel(name).written, {}
+  for position = 1, 64 do
+    positions[#positions + 1], bits = bits % 2 == 1 and position or nil, bits / 2
+  end
+  return positions
 end
 
 -- The names of the kernels that start with `prefix`, without it.

@@ -5,16 +5,15 @@ from typing import Any
 
 import torch
 
-from luatorch._device.engine import engine
+from luatorch._device.engine import DTYPES, Array, engine
 from luatorch._device.operands import (
-    DTYPES,
-    Array,
     Result,
     Sizes,
     converted,
     count_of,
     device_of,
     distinct,
+    is_unplaced,
     placed,
     require,
     scalar,
@@ -25,6 +24,7 @@ from luatorch._device.operands import (
     write,
 )
 from luatorch._device.table import require_one_device, version
+from luatorch._native import door
 from luatorch._native.door import Operand
 from luatorch._native.elements import ALL
 from luatorch._native.handles import HOST, StorageHandle
@@ -133,7 +133,11 @@ def assign(out: Operand, x: Operand) -> None:
         return
     device = engine.working.device = device_of(out)
     values = _source(x, out)
-    if device > HOST and not out.storage and x.device > HOST:
+    if device <= HOST:
+        kernels.resize(out, x.sizes)
+        write(door.operand(out.address), values)
+        return
+    if is_unplaced(out) and x.device > HOST:
         if out.type != x.type:
             values = converted(values, DTYPES[out.type])
         dense = torch.contiguous_format
