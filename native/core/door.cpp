@@ -63,6 +63,24 @@ Object own(void* object) {
   return Object(object);
 }
 
+// To a backtrace, the stack ends here. PyTorch takes one for every error, and libgcc aborts the
+// process on reaching a frame of LuaJIT's compiled code.
+[[gnu::noinline]] void* as_last_frame(void* (*call)(void*, void*), void* function,
+                                      void* arguments) {
+#ifdef __aarch64__
+  asm volatile(".cfi_undefined x30" ::: "memory");
+#else
+  asm volatile(".cfi_undefined rip" ::: "memory");
+#endif
+  void* result = call(function, arguments);
+  asm volatile("" : "+r"(result));  // or the call would become a jump
+  return result;
+}
+
+Object call_python(void* function, const Object& arguments) {
+  return own(as_last_frame(api().PyObject_CallObject, function, arguments.get()));
+}
+
 Object share(void* object) {
   api().Py_IncRef(object);
   return Object(object);
@@ -183,7 +201,7 @@ class Call {
     require(device_kernels, "there is no back end for tensors on a device");
     const Visit visit;
     const Object function = own(api().PyObject_GetItem(device_kernels, name().get()));
-    const Object result = own(api().PyObject_CallObject(function.get(), arguments().get()));
+    const Object result = call_python(function.get(), arguments());
     return from_python(result_code_, result.get());
   }
 
@@ -193,7 +211,7 @@ class Call {
     const Object message = filled(own(api().PyTuple_New(4)), name(), arguments(),
                                   own(api().PyBool_FromLong(result != nullptr)),
                                   result ? to_python(result_code_, *result) : share(api().none));
-    own(api().PyObject_CallObject(function, message.get()));
+    call_python(function, message);
   }
 
  private:

@@ -145,7 +145,9 @@ def RReLU_updateOutput(
 ) -> None:
     values = _read(x)
     if train and engine.settings["hostMasks"]:
-        run_on_host("THNN.RReLU_updateOutput", (x, out, noise, low, high, True, in_place, generator))
+        run_on_host(
+            "THNN.RReLU_updateOutput", (x, out, noise, low, high, True, in_place, generator)
+        )
     elif train:
         draws = torch.empty_like(values).uniform_(
             low, high, generator=device_generator(generator, values)

@@ -15,9 +15,7 @@ _batch_norm_backward = aten.native_batch_norm_backward.default
 
 
 @functools.lru_cache(maxsize=1024)
-def _output_sizes(
-    x: Sizes, weight: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes
-) -> Sizes:
+def _output_sizes(x: Sizes, weight: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes) -> Sizes:
     axes = zip(x[2:], weight[2:], stride, padding, dilation, strict=True)
     require(min(stride) > 0)
     return x[0], weight[0], *((n + 2 * p - (k - 1) * d - 1) // s + 1 for n, k, s, p, d in axes)
@@ -65,7 +63,12 @@ def convolution_input_gradient(
 
 @version()
 def convolution_weight_gradient(
-    grad_weight: Array, grad_bias: Array | None, x: Array, gradient: Array, scale: float, *window: Any
+    grad_weight: Array,
+    grad_bias: Array | None,
+    x: Array,
+    gradient: Array,
+    scale: float,
+    *window: Any,
 ) -> None:
     wanted = False, True, grad_bias is not None
     _, of_weight, of_bias = _gradients(gradient, x, grad_weight, window, wanted)

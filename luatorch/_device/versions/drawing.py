@@ -11,10 +11,9 @@ from luatorch._device.engine import Array, engine
 from luatorch._device.fallback import run_on_host
 from luatorch._device.operands import distinct, require
 from luatorch._device.table import version
-from luatorch._native.arguments import Borrowed
 from luatorch._native.door import Operand
 from luatorch._native.elements import ALL, FLOAT, HALF
-from luatorch._native.handles import TensorHandle
+from luatorch._native.handles import Borrowed, TensorHandle
 from luatorch._native.library import kernels, signature
 
 

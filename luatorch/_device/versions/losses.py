@@ -38,7 +38,9 @@ def _criterion(name: str, value: Formula, slope: Formula, weighted: bool = False
         store(out, slopes.div_(x.numel()) if average else slopes)
 
     def with_weights(kernel: Callable[..., None]) -> Callable[..., None]:
-        def apply(x: Array, target: Array, out: Result, average: bool, weights: Array | None) -> None:
+        def apply(
+            x: Array, target: Array, out: Result, average: bool, weights: Array | None
+        ) -> None:
             kernel(x, target, out, average, 1 if weights is None else shaped(weights, x.shape))
 
         return apply if weighted else kernel
@@ -79,7 +81,9 @@ _criterion(
     lambda x, t: torch.where(t > 0, t * (t.log() - x), 0),
     lambda x, t: torch.where(t > 0, -t, 0),
 )
-_criterion("SoftMarginCriterion", lambda x, t: _soft(x * -t), lambda x, t: torch.sigmoid(x * -t) * -t)
+_criterion(
+    "SoftMarginCriterion", lambda x, t: _soft(x * -t), lambda x, t: torch.sigmoid(x * -t) * -t
+)
 _criterion(
     "MarginCriterion",
     lambda x, t, margin: (margin - x * t).clamp_min_(0),

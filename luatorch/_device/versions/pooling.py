@@ -58,7 +58,7 @@ def ending_in(sizes: Sizes, last: Sizes, rank: int) -> Sizes:
 
 @functools.lru_cache(maxsize=1024)
 def _counts(sizes: Sizes, window: Window, torch7: bool) -> Sizes:
-    """The output's sizes. Unlike PyTorch, Torch7 may keep a last window that starts past the end."""
+    """The output's sizes. Only Torch7 may keep a last window that starts past the end."""
     rank, counts = len(window.kernel), []
     require(min(window.stride) > 0 and (not torch7 or len(sizes) - rank in (1, 2)))
     for size, kernel, stride, padding, dilation in zip(sizes[-rank:], *window[:4], strict=True):
@@ -197,7 +197,9 @@ def _frames(kW: int, dW: int) -> Window:
 
 
 @thnn
-def TemporalMaxPooling_updateOutput(x: Array, out: Result, indices: Operand, kW: int, dW: int) -> None:
+def TemporalMaxPooling_updateOutput(
+    x: Array, out: Result, indices: Operand, kW: int, dW: int
+) -> None:
     require(x.dim() in (2, 3))
     values, places, sizes = _maxima(x, _frames(kW, dW), torch7=False)
     store(out, values, sizes)
@@ -332,14 +334,18 @@ def adaptive_average_pool_nd(out: Result, x: Array, counts: Sizes) -> None:
 
 
 @version()
-def adaptive_average_pool_nd_gradient(out: Result, sizes: Sizes, gradient: Array, rank: int) -> None:
+def adaptive_average_pool_nd_gradient(
+    out: Result, sizes: Sizes, gradient: Array, rank: int
+) -> None:
     require(gradient.shape[:-rank] == sizes[:-rank])
     x = stacked(gradient.new_empty(sizes), rank)
     store(out, _ADAPTIVE_BACKWARD[max(2, rank)](stacked(gradient, rank), x), sizes)
 
 
 @thnn
-def SpatialAdaptiveAveragePooling_updateOutput(x: Array, out: Result, width: int, height: int) -> None:
+def SpatialAdaptiveAveragePooling_updateOutput(
+    x: Array, out: Result, width: int, height: int
+) -> None:
     require(x.dim() in (3, 4))
     adaptive_average_pool_nd(out, x, (height, width))
 

@@ -87,7 +87,9 @@ def Linear_accGradParameters(
     scale: float,
 ) -> None:
     require(gradient.dim() == x.dim() and (not _bias or grad_bias is not None))
-    totals = shaped(_rows(gradient).sum(0), grad_bias.shape) if _bias and grad_bias is not None else None
+    totals = (
+        shaped(_rows(gradient).sum(0), grad_bias.shape) if _bias and grad_bias is not None else None
+    )
     grad_weight.addmm_(_rows(gradient).t(), _rows(x), alpha=scale)
     if grad_bias is not None and totals is not None:
         grad_bias.add_(totals, alpha=scale)

@@ -47,7 +47,9 @@ def pad_nd(out: Result, x: Array, before: Sizes, after: Sizes, mode: bytes, valu
             x = x.index_select(d, _wrapped(x, x.shape[d], before[d], after[d]))
     else:
         require(mode in _BORDERS)
-        x = getattr(aten, f"{_BORDERS[mode]}_pad{rank}d")(_stacked(x, rank), _amounts(before, after))
+        x = getattr(aten, f"{_BORDERS[mode]}_pad{rank}d")(
+            _stacked(x, rank), _amounts(before, after)
+        )
     store(out, x, sizes)
 
 
