@@ -37,6 +37,9 @@ end
 
 wrap('new', stamp_after)
 wrap('reset', stamp_after)
+wrap('resume', function(method, timer)
+  return method(timer)
+end)
 wrap('time', stamp_before)
 wrap('stop', stamp_before)
 debug.getmetatable(torch.Timer).__call = function()

@@ -29,6 +29,7 @@ Options:
   --profile          print where the time went: by layer, by kernel and by line
   --debug            after an error or Ctrl-C, start the REPL in the failing frame
   --debug=nan        also stop at the first layer that produces a NaN
+  --trust            let the functions in loaded files do all that a script can
   -h, --help         print this help
   -v, --version      print the version
   --                 end the options
@@ -49,6 +50,7 @@ _SWITCHES = {
     ("--profile",): ("profile", True),
     ("--debug",): ("debug", "errors"),
     ("--debug=nan",): ("debug", "nan"),
+    ("--trust",): ("trust", True),
     ("-h", "--help"): ("reply", USAGE),
     ("-v", "--version"): ("reply", f"luatorch {__version__}\n"),
 }
@@ -70,6 +72,7 @@ class Options:
     cuda: str | None = None
     profile: bool = False
     debug: str | None = None
+    trust: bool = False
     reply: str | None = None
 
     @property
@@ -110,6 +113,8 @@ def _run_command_line(lua: Runtime, options: Options) -> None:
     script = lua.require("luatorch.bridge.script")
     # As under Torch7, arg[0] is this command, and a script gets nothing in `...`.
     script["set_arguments"](sys.argv[0], options.arguments)
+    if options.trust:
+        lua.require("torch.t7.functions")["trust_files"]()
     if options.globals:
         script["monitor_globals"](options.globals == "error")
     for option, value in options.steps:

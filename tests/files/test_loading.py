@@ -5,9 +5,8 @@ import pytest
 import t7
 
 OLD_BYTECODE = {
-    b"\x1bLuaQ\x00\x01\x04\x08\x04\x08\x00": "Lua 5.1",
-    b"\x1bLJ\x01\x02\x0b\x00\x00": "LuaJIT 2.0",
-    b"\x1bLJ\x02\x02\x0b\x00\x00\x01\x00\x00\x00\x01K\x00\x01\x00\x00": "another LuaJIT 2.1",
+    b"\x1bLuaS\x00\x19\x93\r\n\x1a\n": "Lua 5.3",
+    b"\x1bLJ\x03\x02\x0b\x00\x00": "unknown version of LuaJIT",
     b"\x1bLJ\x02\x0a\xff\xff\x03": "damaged",
 }
 
@@ -120,13 +119,6 @@ def test_a_function_of_another_lua_explains_itself_and_is_kept(lua, load, byteco
     assert (saved if isinstance(saved, bytes) else saved.encode()) == data
 
 
-def test_a_lost_method_falls_back_to_its_class(lua, load):
-    lost = t7.Function(next(iter(OLD_BYTECODE)))
-    layer = load(t7.layer("nn.Identity", updateOutput=lost))
-    assert layer.forward("input") == "input"
-    assert lua.eval("torch.serialize(...):find('\\27LuaQ', 1, true) ~= nil", layer)
-
-
 @pytest.mark.parametrize("tag", [6, 7])
 def test_functions_under_the_older_tags_load(lua, load, tag):
     bytecode = lua.execute("local a, b; return string.dump(function() return a + b end)")
@@ -139,7 +131,8 @@ def test_closures_that_were_not_loaded_still_share_their_upvalues_when_saved(lua
           return { function() n = n + 1 end, function() return n end }
         end
         local unloaded = torch.deserialize(torch.serialize(counter(10)), { bytecode = false })
-        local both = torch.deserialize(torch.serialize({ counter(20), unloaded }))
+        local text = torch.serialize({ counter(20), unloaded })
+        local both = torch.deserialize(text, { bytecode = true })
         both[2][1]()
         return both[1][2](), both[2][2]()
     """) == (20, 11)

@@ -157,12 +157,11 @@ class Fuzzer:
         for _ in range(draw.choice([0, 0, 0, 1, 3])):
             data = change_bytes(draw, data)
         self.path.write_bytes(data)
-        return self.check(str(self.path), draw.random() < 0.7)
+        return self.check(str(self.path), draw.choice([None, True, False]))
 
 
-def work(folder, seeds, deadline, progress):
+def work(fuzzer, seeds, deadline, progress):
     """Runs in a child process, which a crash or a hang may end."""
-    fuzzer = Fuzzer(folder)
     _, loaded, failed = struct.unpack("3q", progress)
     for seed in seeds:
         progress[:] = struct.pack("3q", seed, loaded, failed)
@@ -177,7 +176,7 @@ def work(folder, seeds, deadline, progress):
     progress[:] = struct.pack("3q", seed, loaded, failed)
 
 
-def main():
+def main(kind=Fuzzer):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--cases", type=int, default=sys.maxsize // 2)
@@ -192,7 +191,10 @@ def main():
             if not os.fork():
                 try:
                     work(
-                        folder, range(seed, min(seed + CASES_PER_PROCESS, stop)), deadline, progress
+                        kind(folder),
+                        range(seed, min(seed + CASES_PER_PROCESS, stop)),
+                        deadline,
+                        progress,
                     )
                     os._exit(0)
                 finally:

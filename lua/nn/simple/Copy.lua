@@ -44,11 +44,3 @@ function Copy:type(name, cache)
   end
   return parent.type(self, name, cache)
 end
-
--- Torch7 saves a Copy that passes its input through with two methods of its own, as bytecode.
-function Copy:read(file)
-  parent.read(self, file)
-  if rawget(self, 'updateOutput') then
-    self.updateOutput, self.updateGradInput, self._passThrough = nil, nil, true
-  end
-end

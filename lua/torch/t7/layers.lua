@@ -10,6 +10,8 @@
 -- gradWeight) has no default, nor has one whose absence selects an old behaviour (divide, v2).
 -- A layer's fields come from a file: none is ever called, and any can have any type.
 
+local is_from_nn = require('torch.t7.functions').is_from_nn
+
 -- A default that is the value of another field, or else `fallback`.
 local function field(name, fallback)
   return function(layer)
@@ -89,6 +91,15 @@ local function reshape_sizes(layer)
   end
 end
 
+-- Torch7 gives a Copy that passes its input through two methods of its own.
+local function pass_through(layer)
+  for name, result in pairs({ updateOutput = 'output', updateGradInput = 'gradInput' }) do
+    if is_from_nn(rawget(layer, name), 'Copy.lua', result) then
+      layer[name], layer._passThrough = nil, true
+    end
+  end
+end
+
 local function exclude_padding_by_mode(layer)
   layer.divide = true
   layer.count_include_pad = layer.mode ~= 'CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING'
@@ -156,6 +167,7 @@ local layers = {
     stochastic_inference = false,
   }),
 
+  ['nn.Copy'] = { convert = pass_through },
   ['nn.Linear'] = layer_with(),
   ['nn.LookupTable'] = layer_with({ paddingValue = 0 }),
   ['nn.Sum'] = layer_with({ sizeAverage = false, squeeze = true }),

@@ -118,8 +118,9 @@ end
 -- the first result is a list of all the objects, with their `count`.
 function loading.read(file, options, every)
   local name = streams.state_of(file).name
-  local attempt = options.bytecode == false and functions.pcall_without_bytecode or pcall
-  local finished, ok, value = attempt(every and read_every or read_whole, file, options)
+  local read = every and read_every or read_whole
+  local finished, ok, value =
+    functions.pcall_loading(options.bytecode, name ~= nil, read, file, options)
   local missing = reader.missing_classes(file)
   streams.finish(file, false)
   if not (finished and ok) then

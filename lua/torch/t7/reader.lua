@@ -47,7 +47,7 @@ local function read_table(walk, index)
 end
 
 local function read_function(walk, index, tag)
-  local callable = functions.create(tag, read_counted(walk.stream))
+  local callable = functions.create(tag, read_counted(walk.stream), walk.state.name ~= nil)
   remember(walk, index, callable)
   functions.complete(callable, tag, read(walk), walk.cells)
   return callable

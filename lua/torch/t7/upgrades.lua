@@ -1,6 +1,7 @@
 -- Brings a layer that was just read up to date, by the table in layers.lua.
 local class = require('luatorch.class')
 local foreign = require('torch.t7.foreign')
+local functions = require('torch.t7.functions')
 local layers = require('torch.t7.layers')
 
 local rawget, rawset, type = rawget, rawset, type
@@ -44,6 +45,17 @@ local function apply_entry(layer, entry)
   return true
 end
 
+local function upgrade_module(layer, Module)
+  if type(rawget(layer, 'train')) == 'number' then
+    rawset(layer, 'train', layer.train ~= 0)
+  end
+  -- Until 2017, `share` gave both layers a copy of this method.
+  local stored = rawget(layer, 'accUpdateGradParameters')
+  if functions.is_from_nn(stored, 'Module.lua', 'zeroGradParameters') then
+    rawset(layer, 'accUpdateGradParameters', Module.sharedAccUpdateGradParameters)
+  end
+end
+
 -- Returns false if the object's class cannot stand for the one that was stored.
 function upgrades.apply(object, stored_name)
   local name = class.typename(object)
@@ -56,9 +68,9 @@ function upgrades.apply(object, stored_name)
       rawset(object, field, nil)
     end
   end
-  local train, Module = rawget(object, 'train'), class.metatables['nn.Module']
-  if type(train) == 'number' and Module and class.isTypeOf(object, Module) then
-    rawset(object, 'train', train ~= 0)
+  local Module = class.metatables['nn.Module']
+  if Module and class.isTypeOf(object, Module) then
+    upgrade_module(object, Module)
   end
   return not layers[name] or layers[name].twin ~= nil or apply_entry(object, layers[name])
 end

@@ -92,4 +92,11 @@ function library.dumpable(callable)
   return forwarder(global and ('_G[%q]'):format(global))
 end
 
+-- The method of a layer that the function with this chunk name would call, if it is such a one.
+function library.method_named(origin)
+  local owner, name = origin:match('^=require%("nn"%)%["(%w+)"%]%["([%w_]+)"%]$')
+  local members = owner and class.metatables['nn.' .. owner]
+  return members and type(members[name]) == 'function' and members[name]
+end
+
 return library
