@@ -48,7 +48,14 @@ local function extend_function(name, on_variables)
   registry.extended[torch[name]] = on_tensors
 end
 
-for name, on_variables in pairs(engine.functions) do
+-- Like a tensor class, this one has its methods, and in its field `torch` its functions.
+Variable.torch = {}
+for style, target in pairs({ method = '', ['function'] = '.torch' }) do
+  registry.install_declared(Variable.__typename .. target, engine.declared(style), function(name)
+    return engine.generate(style, name)
+  end)
+end
+for name, on_variables in pairs(Variable.torch) do
   extend_function(name, on_variables)
 end
 

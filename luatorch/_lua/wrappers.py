@@ -41,7 +41,7 @@ def _is_variadic(present: list[Parameter]) -> bool:
     return bool(present) and present[-1].kind in _VARIADIC
 
 
-class _Wrapper:
+class Wrapper:
     def __init__(self, op: Op, style: Style, element: ElementType, place: Place) -> None:
         self.op, self.style, self.element, self.place = op, style, element, place
         self.upvalues: dict[str, str] = {}
@@ -207,4 +207,4 @@ class _Wrapper:
 
 def wrapper_source(op: Op, style: Style, element: ElementType, place: Place) -> str:
     """A chunk that takes the support module and the op's Python caller, and returns the wrapper."""
-    return _Wrapper(op, style, element, place).source()
+    return Wrapper(op, style, element, place).source()

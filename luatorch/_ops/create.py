@@ -4,7 +4,7 @@ from luatorch._native.elements import ALL, FLOATS
 from luatorch._ops.declare import OpTable
 
 ops = OpTable("Making tensors", in_place=True)
-copies = OpTable("Joining, splitting and repeating")
+copies = OpTable("Joining, splitting and repeating", differentiable=True)
 
 ops.declare("zeros", "A tensor of zeros.", "(*out, sizes: sizes) -> filled(out, sizes, 0)")
 ops.declare("ones", "A tensor of ones.", "(*out, sizes: sizes) -> filled(out, sizes, 1)")
@@ -65,5 +65,6 @@ copies.declare(
     "The elements as nested lists.",
     "(x) -> lists.totable",
     "function (s: AnyStorage) -> storage.totable",
+    differentiable=False,
     types=ALL,
 )

@@ -43,6 +43,7 @@ class Op:
     types: Sequence[ElementType]
     styles: tuple[Style, ...]
     in_place: bool
+    differentiable: bool
     implementation: Callable[..., Any] | None = None
     python: Python | None = None
 
@@ -63,7 +64,8 @@ class OpTable(dict[str, Op]):
     """A family of ops. The keywords are defaults, which each declaration may override.
 
     `styles` says whether an op is a function (`torch.f(x)`), a method (`x:f()`) or both.
-    With `in_place`, the method's receiver is its result.
+    With `in_place`, the method's receiver is its result. With `differentiable`, Lua's Variables have
+    the op too, by way of Python's op of the same name.
     """
 
     def __init__(
@@ -74,11 +76,17 @@ class OpTable(dict[str, Op]):
         types: Sequence[ElementType] = NUMERIC,
         styles: tuple[Style, ...] = ("function", "method"),
         in_place: bool = False,
+        differentiable: bool = False,
     ) -> None:
         super().__init__()
         self.title = title
         self.owner = owner
-        self._defaults: dict[str, Any] = {"types": types, "styles": styles, "in_place": in_place}
+        self._defaults: dict[str, Any] = {
+            "types": types,
+            "styles": styles,
+            "in_place": in_place,
+            "differentiable": differentiable,
+        }
 
     def declare(self, name: str, doc: str, *forms: str, **options: Any) -> Op:
         if name in self:

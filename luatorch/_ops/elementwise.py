@@ -9,7 +9,7 @@ from luatorch._ops import gradients
 from luatorch._ops.declare import Operands, OpTable, Python
 from luatorch._ops.gradients import flat, same
 
-ops = OpTable("Elementwise arithmetic", in_place=True)
+ops = OpTable("Elementwise arithmetic", in_place=True, differentiable=True)
 comparisons = OpTable("Comparisons")
 # What Torch7 lacks, or gives another meaning.
 python_only = OpTable("Elementwise arithmetic in Python", styles=())
@@ -33,11 +33,18 @@ def _function(
     )
 
 
-def _pair(name: str, kernel: str, formula: str, python: Python | None = None) -> None:
+def _pair(
+    name: str, kernel: str, formula: str, python: Python | None = None, **options: Any
+) -> None:
     """`name` takes a number as its second operand, and `c<name>` a tensor."""
-    ops.declare(name, f"{formula}, for a number y.", f"(*out, x = out, y: real) -> {kernel}_scalar")
+    ops.declare(
+        name,
+        f"{formula}, for a number y.",
+        f"(*out, x = out, y: real) -> {kernel}_scalar",
+        **options,
+    )
     form = f"(*out, x = out, y) -> {kernel}"
-    ops.declare(f"c{name}", f"{formula}, element by element.", form, python=python)
+    ops.declare(f"c{name}", f"{formula}, element by element.", form, python=python, **options)
 
 
 def _python(
@@ -79,8 +86,8 @@ _pair(
 )
 _pair("mod", "fmod", "The remainder of x / y that has the sign of x")
 _pair("remainder", "remainder", "The remainder of x / y that has the sign of y")
-_pair("lshift", "lshift", "x * 2^y")
-_pair("rshift", "rshift", "x / 2^y, with integers shifted as unsigned")
+_pair("lshift", "lshift", "x * 2^y", differentiable=False)
+_pair("rshift", "rshift", "x / 2^y, with integers shifted as unsigned", differentiable=False)
 for _name, _words in {"and": "and", "or": "or", "xor": "exclusive or"}.items():
     _pair(
         f"bit{_name}",

@@ -2,7 +2,7 @@
 
 from luatorch._ops.declare import OpTable
 
-ops = OpTable("Indices and masks", styles=("method",))
+ops = OpTable("Indices and masks", styles=("method",), differentiable=True)
 callbacks = OpTable("Applying a function", styles=("method",))
 _BOTH = ("function", "method")
 _AT = "dim: index, index: LongTensor"
@@ -59,6 +59,7 @@ ops.declare(
     "nonzero",
     "A matrix with one row of indices for each element that is not 0.",
     "(*out: LongTensor, x) -> nonzero(out, x, 1)",
+    differentiable=False,
     styles=_BOTH,
 )
 

@@ -54,9 +54,15 @@ ops.declare(
     "Copies the elements of `source`, of any type and shape, in row-major order. The element "
     "counts must agree.",
     "(!x, source: AnyTensor) -> copy",
+    differentiable=True,
 )
-ops.declare("clone", "A contiguous copy.", "(x, +out) -> assign(out, x)")
-ops.declare("contiguous", "`x` if it is contiguous, else a copy.", "(x) -> convert.contiguous")
+ops.declare("clone", "A contiguous copy.", "(x, +out) -> assign(out, x)", differentiable=True)
+ops.declare(
+    "contiguous",
+    "`x` if it is contiguous, else a copy.",
+    "(x) -> convert.contiguous",
+    differentiable=True,
+)
 ops.declare(
     "type",
     "The name of the tensor's type. Given a name: `x` if it has that type, else a converted copy.",

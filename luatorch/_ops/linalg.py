@@ -20,12 +20,12 @@ ops = OpTable("Linear algebra", types=FLOATS, styles=("function",))
 _TRIANGLE = "triangle: U|L = U"
 
 
-def _op(results: str, inputs: str) -> Callable[[Function], Function]:
+def _op(results: str, inputs: str, **options: Any) -> Callable[[Function], Function]:
     """Declares the decorated function as an op whose results are either all given or all new."""
     forms = [
         f"({', '.join(role + result for result in results.split(', '))}, {inputs})" for role in "!+"
     ]
-    return lambda function: ops.python(function.__name__, *forms)(function)
+    return lambda function: ops.python(function.__name__, *forms, **options)(function)
 
 
 def _matrix(a: Array, name: str = "A") -> Array:
@@ -108,7 +108,7 @@ def trtrs(b: Array, a: Array, triangle: str, transpose: str, unit: str) -> tuple
     return x, a
 
 
-@_op("out", "a")
+@_op("out", "a", differentiable=True)
 def inverse(a: Array) -> Array:
     """The inverse of a square matrix."""
     a = _square(a)

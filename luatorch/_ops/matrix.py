@@ -3,7 +3,7 @@
 from luatorch._native.elements import FLOATS
 from luatorch._ops.declare import OpTable
 
-ops = OpTable("Diagonals, triangles and running totals")
+ops = OpTable("Diagonals, triangles and running totals", differentiable=True)
 
 ops.declare(
     "diag",

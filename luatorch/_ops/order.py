@@ -2,7 +2,7 @@
 
 from luatorch._ops.declare import OpTable
 
-ops = OpTable("Sorting and selection")
+ops = OpTable("Sorting and selection", differentiable=True)
 _RESULTS = "*values, *indices: LongTensor, x"
 
 ops.declare(

@@ -2,7 +2,7 @@
 
 from luatorch._ops.declare import OpTable
 
-ops = OpTable("Matrix products", in_place=True)
+ops = OpTable("Matrix products", in_place=True, differentiable=True)
 
 ops.declare("mm", "The matrix product.", "(*out, a~2D, b~2D) -> mm")
 ops.declare("mv", "A matrix times a vector.", "(*out, a~2D, b~1D) -> mv")

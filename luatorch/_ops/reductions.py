@@ -3,7 +3,7 @@
 from luatorch._native.elements import BYTE, FLOATS
 from luatorch._ops.declare import OpTable
 
-ops = OpTable("Reductions")
+ops = OpTable("Reductions", differentiable=True)
 
 for _name, _what in (("sum", "sum"), ("prod", "product"), ("mean", "mean")):
     ops.declare(
@@ -37,5 +37,7 @@ ops.declare(
 )
 ops.declare("dist", "The p-norm of x - y.", "(x, y, p: real = 2) -> dist", types=FLOATS)
 ops.declare("dot", "The sum of x * y over all elements, whatever the shapes.", "(x, y) -> dot")
-ops.declare("all", "Whether no element is 0.", "(x) -> all", types=(BYTE,))
-ops.declare("any", "Whether some element is not 0.", "(x) -> any", types=(BYTE,))
+ops.declare("all", "Whether no element is 0.", "(x) -> all", types=(BYTE,), differentiable=False)
+ops.declare(
+    "any", "Whether some element is not 0.", "(x) -> any", types=(BYTE,), differentiable=False
+)

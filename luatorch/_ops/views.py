@@ -3,7 +3,7 @@
 from luatorch._native.elements import ALL, NUMERIC
 from luatorch._ops.declare import OpTable
 
-ops = OpTable("Views", types=ALL, styles=("method",))
+ops = OpTable("Views", types=ALL, styles=("method",), differentiable=True)
 _BOTH = ("function", "method")
 
 ops.declare(

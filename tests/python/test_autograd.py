@@ -7,6 +7,7 @@ import weakref
 import pytest
 
 import luatorch
+from luatorch._lua.autograd import declared
 
 
 @pytest.fixture(params=["luatorch", "torch"])
@@ -296,3 +297,9 @@ def test_backward_frees_what_was_saved():
     assert reference() is not None
     loss.backward()
     assert reference() is None
+
+
+def test_every_differentiable_declaration_reaches_variables():
+    for name, op in declared.OPS.items():
+        for style in op.styles:
+            assert "return wrapper" in declared.generate(style, name)[0]

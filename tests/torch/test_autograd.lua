@@ -47,6 +47,8 @@ x:clone():indexAdd(1, index, y:narrow(1, 1, 2)); x:clone():indexCopy(1, index, y
 x:clone():maskedFill(mask, 1); x:clone():maskedCopy(mask, flat); x:clone():copy(flat); x:double()
 torch.mm(x, y:t()); torch.mv(x, v); torch.ger(v, flat); torch.bmm(batch, batch); torch.addmm(batch[1], x, y:t())
 batch[1]:clone():addmm(2, 3, x, y:t()); v:clone():addmv(0.5, x:t(), y[{{}, 1}]); torch.addbmm(batch[1], batch, batch)
+x:median(); torch.median(x, 1); x:kthvalue(2); x:mode(1); x:clone():renorm(2, 1, 1); torch.renorm(x, 1, 2, 1.5)
+torch.cross(x, y); batch:cross(batch:transpose(2, 3), 3); torch.inverse(batch[1] + torch.eye(3) * 3)
 ]]
 
 local function evaluate(expression, values)
@@ -73,6 +75,14 @@ for expression in EXPRESSIONS:gmatch('%s*([^;\n]+)') do
     )
   end)
 end
+
+check.own('results go where they are asked to, and a number may be a string', function()
+  local x, values, places = leaf({ { 3, 1, 2 } }), Variable(torch.Tensor()), torch.LongTensor()
+  assert(rawequal(torch.median(values, places, x, '2'), values))
+  check.equal({ values.data, places, values.requires_grad }, { { { 2 } }, { { 3 } }, true })
+  check.fails('expected a list of Variables', torch.cat, { x, 5 })
+  check.fails('[*Variable*] Variable index', x.sum, x, x)
+end)
 
 check.own('data and grad are plain tensors, and gradients accumulate', function()
   local data = torch.Tensor({ 1, 2 })

@@ -1,15 +1,18 @@
 """Torch7's meaning of each differentiable op, in terms of the Python ops.
 
-A function gets the parameters of the op's declaration in order, without its results. Numbers of
-the kind `index` count from 0 here; tensors of indices and lists of integers still count from 1.
+A function gets the parameters of the op's declaration in order, without its results, and with
+every index counted from 0. For most ops it is Python's method of that name, and needs no line here.
 """
 
+import functools
+import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from luatorch._lua.errors import PlainError
 from luatorch._ops import elementwise as declared
-from luatorch._ops.declare import Python
+from luatorch._ops.declare import Op, Python
 from luatorch._ops.gradients import flat
 from luatorch._tensor import Tensor, joining
 from luatorch._tensor.elementwise import OPS, Elementwise
@@ -62,7 +65,7 @@ def _elementwise_ops() -> dict[str, Callable[..., Any]]:
     return {name: _elementwise(op) for name, op in chosen.items()}
 
 
-def _from_zero(index: Tensor) -> Tensor:
+def from_zero(index: Tensor) -> Tensor:
     if index.numel() and index.min() < 1:
         raise PlainError(f"index out of range: {index.min().item()}, where indices count from 1")
     return index - 1
@@ -95,10 +98,6 @@ def part(x: Tensor, keys: Sequence[Any]) -> Tensor:
     return x
 
 
-def _reduction(name: str) -> Callable[..., Any]:
-    return lambda x, *dim: getattr(x, name)(*dim, keepdim=True) if dim else getattr(x, name)()
-
-
 def _spread(name: str) -> Callable[..., Any]:
     def spread(x: Tensor, *arguments: Any) -> Any:
         *dim, biased = arguments
@@ -118,6 +117,7 @@ def _accumulation(name: str) -> Callable[..., Any]:
 def _cat(*arguments: Any) -> Tensor:
     *parts, d = arguments
     parts = [x for x in (parts[0] if len(parts) == 1 else parts) if x.numel()]
+    d = -1 if d is None else d
     count = max(d + 1, *[x.ndim for x in parts])
     return joining.cat([x.reshape(*x._shape, *[1] * (count - x.ndim)) for x in parts], d)
 
@@ -127,44 +127,32 @@ def mask_for(x: Tensor, mask: Tensor) -> Tensor:
     return fitted.bool()
 
 
-IMPLEMENTATIONS: dict[str, Callable[..., Any]] = {
+def _pairing(name: str) -> Callable[..., Any]:
+    return lambda x, y, *others: getattr(x, name)(paired(x, y), *others)
+
+
+_OTHER_NAMES = {"index": "index_select", "maskedCopy": "masked_scatter", "repeatTensor": "repeat"}
+# The ops whose arguments or meaning differ from Python's.
+_TRANSLATED: dict[str, Callable[..., Any]] = {
     **_elementwise_ops(),
-    **{name: _reduction(name) for name in ("sum", "prod", "mean", "max", "min")},
     **{name: _spread(name) for name in ("var", "std")},
     **{name: _accumulation(name) for name in ("addmm", "addmv", "addr", "addbmm", "baddbmm")},
-    **{
-        name: getattr(Tensor, name)
-        for name in (
-            *("bmm", "clamp", "clone", "contiguous", "cumprod", "cumsum", "diag", "expand", "ger"),
-            *("mm", "mv", "reshape", "sort", "squeeze", "t", "trace", "transpose", "tril", "triu"),
-            *("unfold", "view"),
-        )
-    },
+    **{name.rstrip("_"): _pairing(name) for name in ("copy_", "cross", "dist", "lerp")},
     "cat": _cat,
     "chunk": lambda _, x, count, d: list(x.chunk(count, d)),
-    "copy": lambda x, source: x.copy_(paired(x, source)),
-    "dist": lambda x, y, p: x.dist(paired(x, y), p),
     "dot": lambda x, y: x.reshape(-1).dot(y.reshape(-1)),
-    "expandAs": lambda x, like: x.expand_as(like),
-    "fill": lambda x, value: x.fill_(value),
-    "gather": lambda x, d, index: x.gather(d, _from_zero(index)),
-    "index": lambda x, d, index: x.index_select(d, _from_zero(index)),
-    "indexAdd": lambda x, d, index, source: x.index_add_(d, _from_zero(index), source),
-    "indexCopy": lambda x, d, index, source: x.index_copy_(d, _from_zero(index), source),
-    "indexFill": lambda x, d, index, value: x.index_fill_(d, _from_zero(index), value),
-    "lerp": lambda x, y, weight: x.lerp(paired(x, y), weight),
-    "maskedCopy": lambda x, mask, source: x.masked_scatter_(mask_for(x, mask), source),
-    "maskedFill": lambda x, mask, value: x.masked_fill_(mask_for(x, mask), value),
-    "maskedSelect": lambda x, mask: x.masked_select(mask_for(x, mask)),
     "narrow": lambda x, d, first, count: x.narrow(d, _within(x, d, first, count), count),
-    "norm": lambda x, p, d=None: x.norm(p, d, keepdim=d is not None),
     "permute": lambda x, order: x.permute([d - 1 for d in order]),
-    "repeatTensor": lambda x, counts: x.repeat(counts),
-    "scatter": lambda x, d, index, source: x.scatter_(d, _from_zero(index), source),
     "select": lambda x, d, index: x.select(d, _within(x, d, index)),
     "split": lambda _, x, size, d: list(x.split(size, d)),
     "sub": lambda x, bounds: part(x, [bounds[i : i + 2] for i in range(0, len(bounds), 2)]),
-    "topk": lambda x, k, d, largest, _: x.topk(k, d, largest),
-    "viewAs": lambda x, like: x.view_as(like),
-    "zero": lambda x: x.zero_(),
 }
+
+
+def implementation(op: Op, changes_receiver: bool, has_dim: bool) -> Callable[..., Any]:
+    if op.name in _TRANSLATED:
+        return _TRANSLATED[op.name]
+    name = _OTHER_NAMES.get(op.name) or re.sub("(?=[A-Z])", "_", op.name).lower()
+    method: Callable[..., Any] = getattr(Tensor, f"{name}_" if changes_receiver else name)
+    keeps_dim = has_dim and "keepdim" in inspect.signature(method).parameters
+    return functools.partial(method, keepdim=True) if keeps_dim else method

@@ -1,20 +1,13 @@
 """The Variable of Lua's torch.autograd: a tensor with a history, in Torch7's voice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Self
 
-from luatorch._autograd.graph import tracks
 from luatorch._lua.autograd import ops
 from luatorch._lua.errors import PlainError
 from luatorch._lua.objects import LuaObject
-from luatorch._native.handles import StorageHandle, TensorHandle
-from luatorch._ops import TABLES
-from luatorch._ops.declare import Op
-from luatorch._ops.forms import NUMBERS, Parameter, Style
-from luatorch._tensor import Tensor, dtypes
-
-_RESULTS = ("out", "values", "indices")
-_DEFAULTS = {"false": False, "nil": None, "last": -1}
+from luatorch._native.handles import TensorHandle
+from luatorch._tensor import Tensor
 
 
 def plain(x: Tensor | None) -> TensorHandle | None:
@@ -57,10 +50,6 @@ class Variable:
         self.requires_grad = settings.pop("requires_grad", False)
         if settings:
             raise PlainError(f"Variable has no option named {next(iter(settings))}")
-
-    def __sizeof__(self) -> int:
-        """The bridge tells Lua's collector, which cannot see the elements."""
-        return object.__sizeof__(self) + (self._tensor.nbytes if self._tensor._root is None else 0)
 
     @property
     def data(self) -> Any:
@@ -172,115 +161,3 @@ def _kind(value: Any) -> str:
         return f"{value.dtype._title}Tensor"
     names = {bool: "boolean", int: "number", float: "number", str: "string", type(None): "nil"}
     return "Variable" if isinstance(value, Variable) else names.get(type(value), "table")
-
-
-def _accepts(parameter: Parameter, value: Any) -> bool:
-    kind = parameter.kind
-    if kind in ("LongTensor", "ByteTensor"):
-        return _kind(value) == kind
-    if parameter.is_object:
-        return isinstance(value, Variable) or (isinstance(value, Tensor) and not parameter.role)
-    if kind == "tensors":
-        return isinstance(value, LuaObject) and all(isinstance(v, Variable | Tensor) for v in value)
-    return _kind(value) == ("number" if kind in NUMBERS else kind) and kind != "table"
-
-
-def _number(parameter: Parameter, value: Any) -> Any:
-    if parameter.kind == "index":
-        # Only where it is the default does -1 mean the last.
-        return -1 if parameter.default == "-1" == str(value) else _from_one(parameter, int(value))
-    return int(value) if parameter.kind in ("long", "int") else value
-
-
-def _from_one(parameter: Parameter, value: int) -> int:
-    if value < 1:
-        raise PlainError(f"out of range: {parameter.name} counts from 1, got {value}")
-    return value - 1
-
-
-def _bind(parameters: Sequence[Parameter], arguments: Sequence[Any]) -> dict[str, Any] | None:
-    """The value of each parameter of one form, or None if the arguments do not fit it."""
-    if not parameters:
-        return None if arguments else {}
-    first, rest = parameters[0], parameters[1:]
-    if first.kind in ("sizes", "integers"):
-        if len(arguments) == 1 and isinstance(arguments[0], StorageHandle):
-            arguments = arguments[0].numpy().tolist()
-        numeric = arguments and all(_kind(value) == "number" for value in arguments)
-        return {first.name: [int(value) for value in arguments]} if numeric else None
-    if arguments and _accepts(first, arguments[0]):
-        bound = _bind(rest, arguments[1:])
-        if bound is not None:
-            return {first.name: _number(first, arguments[0])} | bound
-    if not first.optional or (bound := _bind(rest, arguments)) is None:
-        return None
-    if first.role or first.default == "out":
-        return {first.name: None} | bound
-    default = str(first.default)
-    value = _DEFAULTS[default] if default in _DEFAULTS else _number(first, int(default))
-    return {first.name: value} | bound
-
-
-def _operand(value: Any, out: Any) -> Any:
-    if isinstance(value, LuaObject):
-        return [_operand(item, out) for item in value]
-    x = tensor_of(value)
-    # A rule may need the values that the result is about to replace.
-    return out._tensor._apart(x) if out is not None and tracks(out._tensor, x) else x
-
-
-def _delivered(result: Tensor, out: Variable | None) -> Variable:
-    if out is None:
-        return variable_of(result)
-    if out._tensor._shape == (result._shape or (1,)):
-        out._tensor.copy_(result)
-    else:
-        out._tensor = variable_of(result)._tensor
-    return out
-
-
-def _run(op: Op, bound: dict[str, Any]) -> Any:
-    out = bound.get("out", bound.get("values"))
-    inputs = {name: value for name, value in bound.items() if name not in _RESULTS}
-    given = [out if value is None and name != "list" else value for name, value in inputs.items()]
-    operands = [_operand(value, out) for value in given]
-    if "dim" in inputs and op.name != "cat":
-        count = next(x for x in operands if isinstance(x, Tensor)).ndim
-        if inputs["dim"] >= count:
-            raise PlainError(f"dimension {inputs['dim'] + 1} out of range of {count}D tensor")
-    result = ops.IMPLEMENTATIONS[op.name](*operands)
-    if isinstance(result, list):
-        return [variable_of(piece) for piece in result]
-    if isinstance(result, tuple):
-        places, indices = result[1] + 1, bound["indices"]
-        places = places if indices is None else indices.resize_(places._shape).copy_(places)
-        return _delivered(result[0], out), plain(places)
-    if out is None and result is operands[0] and isinstance(given[0], Variable):
-        return given[0]
-    return _delivered(result, out)
-
-
-def _entry(op: Op, style: Style) -> Callable[..., Any]:
-    def call(*arguments: Any) -> Any:
-        while arguments and arguments[-1] is None:
-            arguments = arguments[:-1]
-        for form in op.forms(style):
-            if (bound := _bind(form.given, arguments)) is not None:
-                return _run(op, bound)
-        expected = op.expected(style, dtypes.float64._element).replace("DoubleTensor", "Variable")
-        raise PlainError(
-            f"invalid arguments: {' '.join(map(_kind, arguments))}\nexpected arguments: {expected}"
-        )
-
-    call.__doc__ = op.doc
-    return call
-
-
-FUNCTIONS: dict[str, Callable[..., Any]] = {}
-
-for _table in TABLES:
-    for _op in _table.values():
-        if _table.owner == "Tensor" and _op.name in ops.IMPLEMENTATIONS:
-            setattr(Variable, _op.name, _entry(_op, "method"))
-            if "function" in _op.styles:
-                FUNCTIONS[_op.name] = _entry(_op, "function")

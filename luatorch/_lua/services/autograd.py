@@ -6,10 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from luatorch._autograd import engine, mode
-from luatorch._lua.autograd import ops
+from luatorch._lua.autograd import declared, ops
 from luatorch._lua.autograd.module import call_criterion, call_module
 from luatorch._lua.autograd.variable import (
-    FUNCTIONS,
     Variable,
     gradient_for,
     plain,
@@ -114,8 +113,9 @@ def _set_grad_enabled(enabled: bool) -> bool:
 
 def exports(bridge: Bridge) -> dict[str, Any]:
     return {
-        "register": functools.partial(register_class, bridge, "torch.autograd.Variable", Variable),
-        "functions": FUNCTIONS,
+        "register": functools.partial(register_class, bridge, declared.CLASS_NAME, Variable),
+        "declared": declared.names,
+        "generate": declared.generate,
         "operate": _operate,
         "grad": _grad,
         "gradcheck": _gradcheck,
