@@ -3,6 +3,7 @@
 -- metatable: `__native(value)` gives the object, and `__wrap(object)` a value for it.
 local class = require('luatorch.class')
 local handles = require('luatorch.ffi.handles')
+local providers = require('luatorch.providers')
 
 local sharing = {}
 
@@ -18,10 +19,8 @@ function sharing.native_of(value)
 end
 
 function sharing.adopt(address, name)
-  if name:find('^tds%.') then
-    require('tds')
-  elseif name:find('^torch%.Cuda') then
-    require('cutorch')
+  if not class.metatables[name] then
+    providers.load(name)
   end
   local object = handles.adopt(address)
   local wrap = rawget(class.metatables[name] or {}, '__wrap')

@@ -5,12 +5,11 @@ then laid out in a scratch copy of the storage, and the gradient is written thro
 through the other.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from luatorch._tensor.tensor import Tensor
+from luatorch._autograd.value import Value
 
 
 class Window(NamedTuple):
@@ -21,7 +20,7 @@ class Window(NamedTuple):
     offset: int
 
     @classmethod
-    def of(cls, tensor: "Tensor") -> "Window":
+    def of(cls, tensor: Value) -> "Window":
         return cls(tensor._shape, tensor._steps, tensor.storage_offset())
 
     @property
@@ -43,13 +42,13 @@ class Window(NamedTuple):
 class Aliases:
     """A view and its base, in a scratch storage that covers just the two."""
 
-    def __init__(self, view: "Tensor", base: "Tensor") -> None:
+    def __init__(self, view: Value, base: Value) -> None:
         windows = Window.of(view), Window.of(base)
         start = min(window.offset for window in windows)
         self._view, self._base = (w._replace(offset=w.offset - start) for w in windows)
         self._length = max(self._view.end, self._base.end)
 
-    def _spread(self, gradient: "Tensor", window: Window) -> "Tensor":
+    def _spread(self, gradient: Value, window: Window) -> Any:
         scratch = gradient.new_zeros(self._length)
         if window.may_repeat:
             places = gradient._wrap(np.arange(self._length)).as_strided(*window)
@@ -57,7 +56,7 @@ class Aliases:
         scratch.as_strided(*window).copy_(gradient)
         return scratch
 
-    def to_base(self, gradient: "Tensor") -> "Tensor":
+    def to_base(self, gradient: Value) -> Any:
         """The base's gradient, given the view's."""
         result = self._spread(gradient, self._view).as_strided(*self._base)
         if self._base.may_repeat:
@@ -65,11 +64,11 @@ class Aliases:
             return result / self._spread(ones, self._base).as_strided(*self._base)
         return result
 
-    def inside(self, gradient: "Tensor") -> "Tensor":
+    def inside(self, gradient: Value) -> Any:
         """The part of the base's gradient that the view covers."""
         return self._spread(gradient, self._base).as_strided(*self._view)
 
-    def outside(self, gradient: "Tensor") -> "Tensor":
+    def outside(self, gradient: Value) -> Any:
         """The base's gradient without that part."""
         scratch = self._spread(gradient, self._base)
         scratch.as_strided(*self._view).zero_()

@@ -3,14 +3,12 @@
 import heapq
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from luatorch._autograd.graph import AccumulateGrad, Edge, Node
 from luatorch._autograd.mode import GradMode
+from luatorch._autograd.value import Value
 from luatorch._native.handles import TensorHandle
-
-if TYPE_CHECKING:
-    from luatorch._tensor.tensor import Tensor
 
 Slot = tuple[Node, int]
 
@@ -30,7 +28,7 @@ def after_backward(callback: Callable[[], None]) -> None:
         _running.callbacks[callback] = None
 
 
-def running_sum(edge: Edge, like: "Tensor") -> "Tensor":
+def running_sum(edge: Edge, like: Value) -> Any:
     """For a node whose kernel adds to a gradient: the sum so far. The node then returns None there.
 
     That way a weight which every step of a sequence uses gets one tensor, and not one for each.
@@ -44,7 +42,7 @@ def as_tuple(value: Any) -> tuple[Any, ...]:
     return (value,) if value is None or isinstance(value, TensorHandle) else tuple(value)
 
 
-def _conform(gradient: "Tensor", edge: Edge, source: Node) -> "Tensor":
+def _conform(gradient: Value, edge: Edge, source: Node) -> Value:
     """Sums a gradient over the dimensions that were broadcast, and converts it."""
     if gradient._shape != edge.shape:
         try:
@@ -104,7 +102,7 @@ class _Pass:
         heapq.heappush(self._queue, (-node._serial, node))
         return sums
 
-    def _send(self, edge: Edge, gradient: "Tensor") -> None:
+    def _send(self, edge: Edge, gradient: Value) -> None:
         node, output = edge.node, edge.output
         sums = self._pending.get(node) or self._start(node)
         if sums[output] is None:
@@ -116,7 +114,7 @@ class _Pass:
             if not self._records:
                 self._own.add((node, output))
 
-    def own_sum(self, edge: Edge, like: "Tensor") -> "Tensor":
+    def own_sum(self, edge: Edge, like: Value) -> Value:
         node, output = edge.node, edge.output
         sums = self._pending.get(node) or self._start(node)
         if (node, output) not in self._own:
@@ -125,10 +123,10 @@ class _Pass:
                 sums[output] = like._filled(edge.shape, edge.dtype, 0)
             else:
                 sums[output] = sums[output].clone()
-        total: Tensor = sums[output]
+        total: Value = sums[output]
         return total
 
-    def run(self, seeds: Sequence[tuple[Edge, "Tensor"]]) -> None:
+    def run(self, seeds: Sequence[tuple[Edge, Value]]) -> None:
         for edge, gradient in seeds:
             self._send(edge, _conform(gradient, edge, edge.node))
         targets = self._targets
@@ -175,7 +173,7 @@ class _Pass:
                 self._send(edge, _conform(result, edge, node))
 
 
-def _seeds(outputs: Any, gradients: Any) -> list[tuple[Edge, "Tensor"]]:
+def _seeds(outputs: Any, gradients: Any) -> list[tuple[Edge, Value]]:
     outputs = as_tuple(outputs)
     gradients = (None,) * len(outputs) if gradients is None else as_tuple(gradients)
     if len(gradients) != len(outputs):

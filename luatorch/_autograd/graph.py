@@ -10,18 +10,16 @@ import itertools
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from luatorch._autograd.mode import state
+from luatorch._autograd.value import Value
 from luatorch._native.handles import TensorHandle
-
-if TYPE_CHECKING:
-    from luatorch._tensor.dtypes import DType
-    from luatorch._tensor.tensor import Tensor
 
 Hooks = dict[object, Callable[..., Any]]
 Rule = tuple[Callable[..., Any], list[Any]]
-Gradients = Sequence["Tensor | None"]
+Gradients = Sequence[Any]  # A tensor or None for each result, or for each edge.
+V = TypeVar("V", bound=Value)
 
 next_serial = itertools.count().__next__
 
@@ -33,7 +31,7 @@ class Edge:
     node: "Node"
     output: int
     shape: tuple[int, ...]
-    dtype: "DType"
+    dtype: Any
 
 
 class Node:
@@ -75,12 +73,12 @@ class AccumulateGrad(Node):
     def __init__(self, variable: Any) -> None:
         self.variable, self._hooks, self._serial = variable, variable._leaf_hooks, next_serial()
 
-    def deliver(self, gradient: "Tensor", is_spare: bool) -> None:
+    def deliver(self, gradient: Value, is_spare: bool) -> None:
         if self.variable._requires_grad:
             self.variable._accumulate(gradient, is_spare)
 
 
-def require_version(tensor: "Tensor", version: int, expected: int, node: Node) -> None:
+def require_version(tensor: Value, version: int, expected: int, node: Node) -> None:
     if version != expected:
         raise RuntimeError(
             "one of the variables needed for gradient computation has been modified by an "
@@ -94,15 +92,15 @@ class Saved:
 
     __slots__ = ("_counter", "_output", "_tensor", "_version")
 
-    def __init__(self, tensor: "Tensor", output: int | None = None) -> None:
+    def __init__(self, tensor: Value, output: int | None = None) -> None:
         """`output` says which result of the saving node the tensor is, if it is one."""
         self._counter = tensor._shared_counter()
         self._version = self._counter[0]
         self._output = output
         # A result points to its node, so the node must not point back.
-        self._tensor: Tensor = tensor if output is None else tensor.detach()
+        self._tensor: Value = tensor if output is None else tensor.detach()
 
-    def unpack(self, node: Node) -> "Tensor":
+    def unpack(self, node: Node) -> Any:
         tensor = self._tensor
         require_version(tensor, self._counter[0], self._version, node)
         if self._output is not None and state.enabled and tensor.dtype.is_floating_point:
@@ -128,7 +126,7 @@ class RuleNode(Node):
         if self._rules is None:
             raise already_freed()
         gradient = gradients[0] if self._outputs == 1 else gradients
-        results: list[Tensor | None] = []
+        results: list[Any] = []
         for entry, edge in zip(self._rules, wanted, strict=True):
             if entry is None or edge is None:
                 results.append(None)
@@ -189,14 +187,14 @@ def make_node(name: str, out: Any, inputs: Sequence[Sequence[Any]]) -> RuleNode:
     return node
 
 
-def record(out: "Tensor", name: str, *inputs: Sequence[Any]) -> "Tensor":
+def record(out: V, name: str, *inputs: Sequence[Any]) -> V:
     """Makes `out` the result of an op, if any input needs a gradient."""
     if state.enabled and out.dtype.is_floating_point and tracks(*[entry[0] for entry in inputs]):
         out._attach(make_node(name, out, inputs))
     return out
 
 
-def record_many(outs: Sequence["Tensor"], name: str, *inputs: Sequence[Any]) -> None:
+def record_many(outs: Sequence[Value], name: str, *inputs: Sequence[Any]) -> None:
     """For an op with several results. Rules get a list, with None for an unused result."""
     node = make_node(name, None, inputs)
     node._outputs = len(outs)
@@ -204,7 +202,7 @@ def record_many(outs: Sequence["Tensor"], name: str, *inputs: Sequence[Any]) -> 
         out._attach(node, position)
 
 
-def record_write(target: "Tensor", name: str, *inputs: Sequence[Any]) -> "Tensor":
+def record_write(target: V, name: str, *inputs: Sequence[Any]) -> V:
     """`record`, for an op that has changed `target`. It follows `target._before_write`."""
     target._count_write()
     if state.enabled and target.dtype.is_floating_point and tracks(*[e[0] for e in inputs]):
@@ -212,9 +210,9 @@ def record_write(target: "Tensor", name: str, *inputs: Sequence[Any]) -> "Tensor
     return target
 
 
-def identity(gradient: "Tensor") -> "Tensor":
+def identity(gradient: V) -> V:
     return gradient
 
 
-def zero(gradient: "Tensor") -> "Tensor":
+def zero(gradient: Value) -> Any:
     return gradient.new_zeros(gradient._shape)

@@ -1,16 +1,13 @@
 """The GPU back end, with PyTorch as its engine. Nothing imports PyTorch until `start`."""
 
-import collections
 import importlib.util
 import os
 import threading
 
 from luatorch._device.machine import Machine
+from luatorch._device.machine import host_fallbacks as host_fallbacks
 
 MODES = ("auto", "gpu", "cpu", "simulate")
-
-# The name of each kernel that has run on host copies -> how often it has.
-host_fallbacks = collections.Counter[str]()
 
 _OLDEST_PYTORCH = (2, 11)
 # Those of NVIDIA's driver, WSL's and AMD's. Without one, importing PyTorch would be time lost.

@@ -1,8 +1,12 @@
 """What scripts ask about devices, with the answers for the CPU. Devices count from 1."""
 
+import collections
 import os
 import threading
 from typing import Any
+
+# The name of each kernel that has run on host copies -> how often it has.
+host_fallbacks = collections.Counter[str]()
 
 
 class _Choice(threading.local):

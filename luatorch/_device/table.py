@@ -21,9 +21,9 @@ from typing import Any, TypeVar
 
 import torch
 
-from luatorch import _device
 from luatorch._device.engine import Array, LateError, engine
 from luatorch._device.fallback import run_on_host, tensors_of
+from luatorch._device.machine import host_fallbacks
 from luatorch._device.operands import LeftToHostError, Result, count_of, device_of, is_unplaced
 from luatorch._native import library
 from luatorch._native.door import Operand
@@ -142,7 +142,7 @@ def _fall_back(name: str, *arguments: Any) -> Any:
     codes, written = library.signature(name)[0], library.written(name)
     inputs = [x for at, x in enumerate(arguments) if codes[at] == "T" and at not in written]
     if all(map(count_of, inputs or operands)):
-        _device.host_fallbacks[name] += 1
+        host_fallbacks[name] += 1
     return result
 
 

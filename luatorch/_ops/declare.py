@@ -64,8 +64,8 @@ class OpTable(dict[str, Op]):
     """A family of ops. The keywords are defaults, which each declaration may override.
 
     `styles` says whether an op is a function (`torch.f(x)`), a method (`x:f()`) or both.
-    With `in_place`, the method's receiver is its result. With `differentiable`, Lua's Variables have
-    the op too, by way of Python's op of the same name.
+    With `in_place`, the method's receiver is its result. With `differentiable`, Variables in Lua
+    have the op too, by way of Python's op of the same name.
     """
 
     def __init__(

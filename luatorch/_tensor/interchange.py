@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from luatorch._autograd.variable import Differentiable
 from luatorch._native import dlpack
 from luatorch._native.handles import can_share
 from luatorch._native.library import kernels
 from luatorch._tensor.devices import require_cpu
+from luatorch._tensor.differentiable import Differentiable
 from luatorch._tensor.export import function, method
 from luatorch._tensor.tensor import Tensor
 

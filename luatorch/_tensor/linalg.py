@@ -65,7 +65,7 @@ def _no_rule(what: str) -> Callable[[Tensor], Tensor]:
 
 @public("inverse")
 def inv(x: Tensor) -> Tensor:
-    out = _lapack("inv", x)
+    out: Tensor = _lapack("inv", x)
     return record(out, "LinalgInvEx", (x, lambda g, out: -(out.mT @ g @ out.mT), out))
 
 
@@ -73,7 +73,7 @@ def solve(A: Tensor, B: Tensor) -> Tensor:
     """The X for which A @ X = B. B may be a vector, or one for each matrix."""
     if B.ndim == 1 or B._shape == A._shape[:-1]:
         return solve(A, B.unsqueeze(-1)).squeeze(-1)
-    out = _lapack("solve", A, B)
+    out: Tensor = _lapack("solve", A, B)
     return record(
         out,
         "LinalgSolveEx",
@@ -85,7 +85,7 @@ def solve(A: Tensor, B: Tensor) -> Tensor:
 @public()
 def det(x: Tensor) -> Tensor:
     """The determinant. Its gradient needs a matrix that is not singular."""
-    out = _lapack("det", x)
+    out: Tensor = _lapack("det", x)
     return record(out, "LinalgDet", (x, lambda g, x, out: _scaled_inverse(g * out, x), x, out))
 
 
@@ -116,7 +116,7 @@ def cholesky(x: Tensor, *, upper: bool = False) -> Tensor:
         symmetric = (lower + lower.tril(-1).mT) / 2
         return solve(out.mT, solve(out.mT, symmetric).mT)
 
-    out = _lapack("cholesky", x)
+    out: Tensor = _lapack("cholesky", x)
     return record(out, "LinalgCholeskyEx", (x, rule, out))
 
 
@@ -175,7 +175,7 @@ def _tolerance(x: Tensor) -> float:
 @public("pinverse")
 def pinv(x: Tensor) -> Tensor:
     """The pseudo-inverse. It has no gradient."""
-    out = _lapack("pinv", x, square=False, rcond=_tolerance(x))
+    out: Tensor = _lapack("pinv", x, square=False, rcond=_tolerance(x))
     return record(out, "LinalgPinv", (x, _no_rule("pinv")))
 
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from luatorch._autograd.variable import Differentiable
 from luatorch._native.core import adopt
 from luatorch._native.handles import HOST, TensorHandle
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
 from luatorch._tensor.devices import CPU, Layout
+from luatorch._tensor.differentiable import Differentiable
 from luatorch._tensor.dtypes import DType
 from luatorch._tensor.shapes import Shape, Size, expanded_strides, wrap_dim
 

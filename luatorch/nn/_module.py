@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 from luatorch._autograd.mode import no_grad
-from luatorch._autograd.variable import RemovableHandle
 from luatorch._tensor import Tensor, dtypes
 from luatorch._tensor.devices import refuse
+from luatorch._tensor.differentiable import RemovableHandle
 from luatorch.nn._hooks import Hook, call_with_hooks
 from luatorch.nn._state import Stateful
 

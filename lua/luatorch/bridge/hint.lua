@@ -1,7 +1,8 @@
--- Spots an error that comes from typing `x.f()` for `x:f()`, or from a missing part of Penlight.
-local absent = require('luatorch.rocks.absent')
-
+-- Spots an error that comes from typing `x.f()` for `x:f()`, and asks its advisers about others.
 local hint = {}
+
+-- Functions that take an error's message, and return a hint or nil.
+hint.advisers = {}
 
 local function lacks_method(object, name)
   local ok, method = pcall(function()
@@ -30,7 +31,12 @@ function hint.for_error(message, level)
       end
     end
   end
-  return absent.hint(message)
+  for _, advise in ipairs(hint.advisers) do
+    local advice = advise(message)
+    if advice then
+      return advice
+    end
+  end
 end
 
 return hint

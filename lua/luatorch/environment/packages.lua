@@ -1,7 +1,13 @@
 -- Where other people's packages are found, and what is said when one is not there.
 local absent = require('luatorch.rocks.absent')
+local hint = require('luatorch.bridge.hint')
 local native = require('luatorch.rocks.native')
 local paths = require('paths')
+local providers = require('luatorch.providers')
+
+providers.add('tds.', 'tds')
+providers.add('torch.Cuda', 'cutorch')
+table.insert(hint.advisers, absent.hint)
 
 local tree, prefix = require('luatorch.bridge.host').import('bundled').rocks_folders()
 

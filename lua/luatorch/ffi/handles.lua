@@ -2,6 +2,7 @@
 -- headers.
 local ffi = require('ffi')
 local native = require('luatorch.ffi.native')
+local providers = require('luatorch.providers')
 local raise = require('luatorch.errors').raise
 local new_table = require('table.new')
 
@@ -148,7 +149,7 @@ end
 local function class_of(header)
   local tag, code, device = header.tag, header.type, header.device
   if device > 0 and not metatables[class_key(tag, code, device)] then
-    require('cutorch')
+    providers.load('torch.Cuda')
   end
   return metatables[class_key(tag, code, device)] or metatables[class_key(tag, code, 0)]
 end
