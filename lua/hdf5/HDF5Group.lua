@@ -1,4 +1,5 @@
 -- A folder in an HDF5 file. A name is a path such as 'train/labels', or a list of its parts.
+local datafiles = require('luatorch.bridge.datafiles')
 local raise = require('luatorch.errors').raise
 local service = require('hdf5.service')
 
@@ -38,7 +39,7 @@ end
 -- Calls `store(name, tensor)` for the tensor, or for each one in the nested tables.
 local function each_tensor(token, name, data, store)
   if torch.isTensor(data) then
-    store(name, data)
+    store(name, datafiles.tensor('hdf5', data))
   elseif type(data) == 'table' then
     service.make_group(token, name)
     for key, value in pairs(data) do
