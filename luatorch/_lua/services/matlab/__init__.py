@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from luatorch._files import kinds
 from luatorch._files.atomic import replacing
 from luatorch._lua.errors import PlainError
 from luatorch._lua.services.datafiles import blaming, for_tensor, from_extra, path_of, reading
@@ -55,8 +54,9 @@ def _for_lua(value: Any, as_strings: bool) -> Any:
 
 
 def _read(path: str, names: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
-    kind = kinds.of_file(path).name
-    if kind == "mat-hdf5":
+    with open(path, "rb") as file:
+        header = file.read(128)
+    if header.endswith(b"\0\2IM"):
         from luatorch._lua.services.matlab import version73
 
         yield from version73.read(path, names).items()
@@ -64,11 +64,9 @@ def _read(path: str, names: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
     loadmat = from_extra("matio", "scipy.io").loadmat
     # `mat_dtype` undoes MATLAB's storing of whole doubles as bytes.
     options = {"mat_dtype": True, "chars_as_strings": False}
-    with open(path, "rb") as file:
-        if 0 in file.read(4):  # version 4, which has no signature
-            file.seek(0)
-            yield from loadmat(file, variable_names=names or None, **options).items()
-            return
+    if 0 in header[:4]:  # version 4, which has no signature
+        yield from loadmat(path, appendmat=False, variable_names=names or None, **options).items()
+        return
     for name, contents in version5.variables(path, names):
         yield name, loadmat(io.BytesIO(contents), **options)[name] if contents else NotImplemented
 
