@@ -38,10 +38,20 @@ end
 local REPLACEABLE =
   { argcheck = true, audio = true, display = true, env = true, npy4th = true, stn = true }
 
+-- Of these, an installed original never wins.
+local OPTIONAL = { bit32 = true, hdf5 = true, itorch = true, loadcaffe = true, matio = true }
+
+-- A program is also free to give any of those names to a file of its own.
+local function is_replaced(family)
+  local found = (REPLACEABLE[family] or OPTIONAL[family])
+    and package.searchpath(family, package.path)
+  return found and not found:find('/share/lua/', 1, true)
+    or REPLACEABLE[family] and package.searchpath(family, lua_files(tree))
+end
+
 local search_bundled = package.loaders[2]
 package.loaders[2] = function(name)
-  local family = family_of(name)
-  if not (REPLACEABLE[family] and package.searchpath(family, lua_files(tree))) then
+  if not is_replaced(family_of(name)) then
     return search_bundled(name)
   end
 end
