@@ -46,6 +46,41 @@ debug.getmetatable(torch.Timer).__call = function()
   return Timer.new()
 end
 
+-- Torch7 stores nothing for a timer, so the next value follows at once. luatorch 26dc9fc stored a
+-- table of these fields, under the same version.
+local STORED_FIELDS = { real = true, running = true, sys = true, user = true }
+
+local function starts_stored_count(file)
+  local is_new_table = file:readInt() == 3 and file:readInt() > 0
+  if is_new_table and file:readInt() == 4 and file:readInt() == 2 then
+    local length = file:readInt()
+    return length > 0 and length < 8 and STORED_FIELDS[file:readChar(length):string()]
+  end
+end
+
+local function has_stored_count(file)
+  local streams = require('torch.file.stream')
+  local stream = streams.state_of(file).stream
+  if not streams.peek(stream, 1):find('[3\3]') then
+    return false
+  elseif streams.size(stream) < 0 then
+    return true -- a pipe cannot be wound back, and a table is hardly ever a key
+  end
+  local start, failed, ended = file:position(), stream.failed, stream.ended
+  local ok, found = pcall(starts_stored_count, file)
+  file:seek(start)
+  stream.failed, stream.ended = failed, ended
+  return ok and found
+end
+
+local restore = Timer.read
+
+function Timer:read(file)
+  restore(self, has_stored_count(file) and file:readObject() or nil)
+end
+
+function Timer.write() end
+
 -- The present time, in seconds since 1970.
 function torch.tic()
   return seconds(REAL_TIME)

@@ -136,3 +136,11 @@ def test_closures_that_were_not_loaded_still_share_their_upvalues_when_saved(lua
         both[2][1]()
         return both[1][2](), both[2][2]()
     """) == (20, 11)
+
+
+@pytest.mark.parametrize("form", t7.FORMATS)
+def test_a_timer_loads_with_the_count_that_26dc9fc_stored_or_with_none(load, form):
+    counted = t7.Object("torch.Timer", [{"real": 5, "user": 1, "sys": 2, "running": False}])
+    loaded = load(t7.dumps([counted, 2, t7.Object("torch.Timer")], form))
+    assert (loaded[1].time()["real"], loaded[2]) == (5, 2)
+    assert str(loaded[3]) == "torch.Timer [status: running]"

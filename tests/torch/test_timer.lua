@@ -42,9 +42,15 @@ check.test('tic is the time of day, and a file is no terminal', function()
   check.fails('FILE* expected', torch.isatty, 1)
 end)
 
-check.own('a timer survives torch.serialize', function()
+check.test('a timer is stored with nothing but its class', function()
+  require('nn')
   local timer = torch.Timer():stop()
-  local restored = torch.deserialize(torch.serialize({ timer, timer }))
-  check.equal({ tostring(restored[1]), restored[1]:time() }, { tostring(timer), timer:time() })
-  check.equal(rawequal(restored[1], restored[2]), true)
+  check.equal(torch.serialize(timer, 'ascii'), '4\n1\n3\nV 1\n11\ntorch.Timer\n')
+  local restored =
+    torch.deserialize(torch.serialize({ timer, timer, { [timer] = { 1, 2, 3, 4 } } }))
+  check.equal(tostring(restored[1]), 'torch.Timer [status: running]')
+  check.equal(
+    { rawequal(restored[1], restored[2]), restored[3][restored[1]] },
+    { true, { 1, 2, 3, 4 } }
+  )
 end)

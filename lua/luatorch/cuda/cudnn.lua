@@ -80,6 +80,7 @@ local function define(name, twin)
 
   function Layer:__init(...)
     construct(self, parent.__init, ...)
+    self.asCudnn = (layers['cudnn.' .. name].defaults or {}).asCudnn
   end
 
   -- They choose among cuDNN's algorithms, which all give the same result.

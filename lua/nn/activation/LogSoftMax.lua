@@ -6,3 +6,4 @@ local passes = require('nn.passes')
 local LogSoftMax = torch.class('nn.LogSoftMax', 'nn.Module')
 
 passes.from_output(LogSoftMax, 'LogSoftMax')
+require('nn.as_cudnn').softmax(LogSoftMax)

@@ -6,3 +6,4 @@ local passes = require('nn.passes')
 local SoftMax = torch.class('nn.SoftMax', 'nn.Module')
 
 passes.from_output(SoftMax, 'SoftMax')
+require('nn.as_cudnn').softmax(SoftMax)

@@ -49,3 +49,4 @@ end
 
 common.add_rounding(Pooling)
 common.add_printing(Pooling, planes.SPATIAL)
+require('nn.as_cudnn').pooling(Pooling, { 'H', 'W' })

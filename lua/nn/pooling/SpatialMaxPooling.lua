@@ -23,3 +23,4 @@ planes.delegate(SpatialMaxPooling, 'SpatialMaxPooling', arguments, common.prepar
 common.add_rounding(SpatialMaxPooling)
 common.add_clearing(SpatialMaxPooling)
 common.add_printing(SpatialMaxPooling, planes.SPATIAL)
+require('nn.as_cudnn').pooling(SpatialMaxPooling, { 'H', 'W' }, true)

@@ -19,3 +19,4 @@ end
 planes.delegate(Pooling, 'VolumetricAveragePooling', arguments)
 common.add_empty(Pooling)
 common.add_printing(Pooling, planes.VOLUMETRIC)
+require('nn.as_cudnn').pooling(Pooling, { 'T', 'H', 'W' })

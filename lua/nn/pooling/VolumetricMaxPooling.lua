@@ -26,3 +26,4 @@ planes.delegate(Pooling, 'VolumetricMaxPooling', arguments, common.prepare_volum
 common.add_rounding(Pooling)
 common.add_clearing(Pooling)
 common.add_printing(Pooling, planes.VOLUMETRIC)
+require('nn.as_cudnn').pooling(Pooling, { 'T', 'H', 'W' }, true)

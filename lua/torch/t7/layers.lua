@@ -2,8 +2,7 @@
 --
 -- Each entry may have:
 --   defaults  values for missing fields. A function computes one from the layer.
---   convert   a function that changes the layer first. If it returns false, no class here can
---             stand for the layer.
+--   convert   a function that changes the layer first.
 --   twin      for a cudnn layer, the class that it becomes, whose entry then applies too.
 --
 -- Clones pass through here as well, so a field that scripts remove on purpose (bias, gradInput,
@@ -57,14 +56,20 @@ local MAXIMA = { ceil_mode = false, indices = empty_tensor }
 local COPYING = { inplace = false }
 local AVERAGED = { defaults = { sizeAverage = true } }
 
+-- A small file can hold an expanded tensor that no memory could.
+local function stored_in_full(x, name)
+  if x:nElement() > 0 and x:nElement() > x:storage():size() then
+    error(('the %s of a layer is larger than its storage'):format(name), 0)
+  end
+  return x
+end
+
 -- running_std was 1 / sqrt(variance + eps).
 local function variance_from_std(layer)
-  local std = layer.running_std
-  if layer.running_var ~= nil or not torch.isTensor(std) then
+  if layer.running_var ~= nil or not torch.isTensor(layer.running_std) then
     return
-  elseif std:nElement() > 0 and std:nElement() > std:storage():size() then
-    error('the running_std of a batch normalisation is larger than its storage', 0)
   end
+  local std = stored_in_full(layer.running_std, 'running_std')
   layer.running_var = std:double():clone():pow(-2):add(-field('eps', 1e-5)(layer)):typeAs(std)
   layer.running_std = nil
 end
@@ -105,14 +110,49 @@ local function exclude_padding_by_mode(layer)
   layer.count_include_pad = layer.mode ~= 'CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING'
 end
 
-local function is_unpadded(layer)
-  return (layer.padT or 0) == 0 and (layer.padW or 0) == 0 and (layer.padH or 0) == 0
-end
-
 -- cudnn runs it as a spatial convolution whose height is the time. `padH` keeps its name.
 local function time_from_height(layer)
-  layer.kW, layer.dW, layer.outputFrameSize = layer.kH, layer.dH, layer.nOutputPlane
+  if layer.kH then
+    layer.kW, layer.dW, layer.outputFrameSize = layer.kH, layer.dH, layer.nOutputPlane
+  end
 end
+
+-- In 2015 nn's constructor left a `padding` of 0, which cudnn never read. Until October of that year
+-- the weight's last two sizes were exchanged, but not its elements.
+local function cudnn_convolution(layer)
+  layer.padding = nil
+  for _, name in ipairs({ 'weight', 'gradWeight' }) do
+    local x = layer[name]
+    local is_exchanged = torch.isTensor(x) and x:dim() == 4 and x:size(3) ~= layer.kH
+    if is_exchanged and x:size(3) == layer.kW and x:size(4) == layer.kH and x:isContiguous() then
+      x:resize(x:size(1), x:size(2), layer.kH, layer.kW)
+    end
+  end
+end
+
+-- `k` was `K` until December 2015.
+local function lower_case_k(layer)
+  layer.k, layer.K = layer.K or layer.k, nil
+end
+
+-- Until 17 February 2016, when it gained `adjW`, the weight's first dimension was the output's
+-- planes, and the paddings had other names.
+local function inputs_first(layer)
+  if layer.adjW ~= nil then
+    return
+  end
+  for _, name in ipairs({ 'weight', 'gradWeight' }) do
+    local x = layer[name]
+    if torch.isTensor(x) and x:dim() == 5 then
+      layer[name] = stored_in_full(x, name):transpose(1, 2):contiguous()
+    end
+  end
+  layer.padT, layer.padW = layer.padT or layer.pT, layer.padW or layer.pW
+  layer.padH = layer.padH or layer.pH
+end
+
+-- For the layers that nn/as_cudnn.lua knows.
+local AS_CUDNN = { asCudnn = true }
 
 local layers = {
   ['nn.SpatialConvolution'] = layer_with(STRIDE_2D, PADDING_2D),
@@ -126,10 +166,9 @@ local layers = {
   ['nn.SpatialFullConvolution'] = layer_with(STRIDE_2D, PADDING_2D, { adjW = 0, adjH = 0 }),
   ['nn.TemporalConvolution'] = layer_with({ dW = 1 }),
   ['nn.VolumetricConvolution'] = layer_with(STRIDE_3D, PADDING_3D),
-  ['nn.VolumetricFullConvolution'] = layer_with(
-    STRIDE_3D,
-    PADDING_3D,
-    { adjT = 0, adjW = 0, adjH = 0 }
+  ['nn.VolumetricFullConvolution'] = merged(
+    layer_with(STRIDE_3D, PADDING_3D, { adjT = 0, adjW = 0, adjH = 0 }),
+    { convert = inputs_first }
   ),
 
   ['nn.SpatialMaxPooling'] = layer_with(PADDING_2D, MAXIMA, { dW = field('kW'), dH = field('kH') }),
@@ -189,11 +228,10 @@ local layers = {
   ['cudnn.SpatialAveragePooling'] = {
     twin = 'nn.SpatialAveragePooling',
     convert = exclude_padding_by_mode,
+    defaults = AS_CUDNN,
   },
-  ['cudnn.VolumetricAveragePooling'] = {
-    twin = 'nn.VolumetricAveragePooling',
-    convert = is_unpadded,
-  },
+  ['cudnn.SpatialConvolution'] = { twin = 'nn.SpatialConvolution', convert = cudnn_convolution },
+  ['cudnn.SpatialCrossMapLRN'] = { twin = 'nn.SpatialCrossMapLRN', convert = lower_case_k },
   ['cudnn.TemporalConvolution'] = { twin = 'nn.TemporalConvolution', convert = time_from_height },
   ['cudnn.ClippedReLU'] = {
     twin = 'nn.HardTanh',
@@ -202,12 +240,20 @@ local layers = {
 }
 
 for name in
-  ([[SpatialConvolution SpatialDilatedConvolution SpatialFullConvolution VolumetricConvolution
-  VolumetricDilatedConvolution VolumetricFullConvolution SpatialMaxPooling VolumetricMaxPooling
-  BatchNormalization SpatialBatchNormalization VolumetricBatchNormalization SpatialCrossMapLRN
-  ReLU Tanh Sigmoid SoftMax LogSoftMax SpatialSoftMax SpatialLogSoftMax]]):gmatch('%S+')
+  ([[SpatialDilatedConvolution SpatialFullConvolution VolumetricConvolution
+  VolumetricDilatedConvolution VolumetricFullConvolution BatchNormalization
+  SpatialBatchNormalization VolumetricBatchNormalization ReLU Tanh Sigmoid SpatialSoftMax
+  SpatialLogSoftMax]]):gmatch('%S+')
 do
   layers['cudnn.' .. name] = { twin = 'nn.' .. name }
+end
+
+for name in
+  ('SoftMax LogSoftMax SpatialMaxPooling VolumetricMaxPooling VolumetricAveragePooling'):gmatch(
+    '%S+'
+  )
+do
+  layers['cudnn.' .. name] = { twin = 'nn.' .. name, defaults = AS_CUDNN }
 end
 
 return layers

@@ -153,10 +153,9 @@ local function read_instance(walk, index)
   -- A factory may give an object of another class, which is not the stored one's twin.
   if type(object) ~= 'table' or class.typename(object) ~= name then
     return object
-  elseif not upgrades.apply(object, stored_name) then
-    note_missing(walk, stored_name)
-    placeholders.become(object, stored_name, version)
-  elseif walk.state.name and foreign.has_cuda_type(object) then
+  end
+  upgrades.apply(object, stored_name)
+  if walk.state.name and foreign.has_cuda_type(object) then
     walk.has_cuda_layers = true
   end
   return object

@@ -31,8 +31,8 @@ function upgrades.rename_types(object)
 end
 
 local function apply_entry(layer, entry)
-  if entry.convert and entry.convert(layer) == false then
-    return false
+  if entry.convert then
+    entry.convert(layer)
   end
   for name, default in next, entry.defaults or {} do
     if rawget(layer, name) == nil then
@@ -42,7 +42,6 @@ local function apply_entry(layer, entry)
       rawset(layer, name, default)
     end
   end
-  return true
 end
 
 local function upgrade_module(layer, Module)
@@ -56,14 +55,11 @@ local function upgrade_module(layer, Module)
   end
 end
 
--- Returns false if the object's class cannot stand for the one that was stored.
 function upgrades.apply(object, stored_name)
   local name = class.typename(object)
   upgrades.rename_types(object)
   if name ~= stored_name then
-    if not apply_entry(object, layers[stored_name]) then
-      return false
-    end
+    apply_entry(object, layers[stored_name])
     for _, field in ipairs(CUDNN_STATE) do
       rawset(object, field, nil)
     end
@@ -72,7 +68,9 @@ function upgrades.apply(object, stored_name)
   if Module and class.isTypeOf(object, Module) then
     upgrade_module(object, Module)
   end
-  return not layers[name] or layers[name].twin ~= nil or apply_entry(object, layers[name])
+  if layers[name] and not layers[name].twin then
+    apply_entry(object, layers[name])
+  end
 end
 
 return upgrades

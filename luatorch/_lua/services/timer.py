@@ -56,15 +56,10 @@ class Timer:
         self._started = self._started and _now()
         return self
 
-    def write(self, file: Any) -> None:
-        """Stores the count, and whether the timer runs, for torch.save."""
-        file["writeObject"](file, {**self.time(), "running": bool(self._started)})
-
-    def read(self, file: Any, *_ignored: Any) -> None:
-        """Restores a timer for torch.load. One that was running counts on from here."""
-        state = file["readObject"](file)
-        self._counted = {name: float(state[name]) for name in _CLOCKS}
-        self._started = _now() if state["running"] else None
+    def read(self, state: Any = None) -> None:
+        """For torch.load. A timer starts afresh, unless its file has a count."""
+        self._counted = {name: float(state[name]) if state else 0.0 for name in _CLOCKS}
+        self._started = None if state and not state["running"] else _now()
 
 
 def exports(bridge: Bridge) -> dict[str, Any]:
