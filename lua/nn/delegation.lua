@@ -3,20 +3,38 @@ local children = require('nn.children')
 
 local delegation = {}
 
-local RESULTS = { updateOutput = 'output', updateGradInput = 'gradInput' }
+local function adopted(layer, field, result)
+  layer[field] = result
+  return result
+end
+
+local passes = {}
+
+function passes:updateOutput(input)
+  return adopted(self, 'output', self:_delegate():updateOutput(input))
+end
+
+function passes:updateGradInput(input, gradOutput)
+  return adopted(self, 'gradInput', self:_delegate():updateGradInput(input, gradOutput))
+end
+
+function passes:accGradParameters(input, gradOutput, scale)
+  self:_delegate():accGradParameters(input, gradOutput, scale)
+end
+
+function passes:accUpdateGradParameters(input, gradOutput, scale)
+  self:_delegate():accUpdateGradParameters(input, gradOutput, scale)
+end
+
+function passes:sharedAccUpdateGradParameters(input, gradOutput, scale)
+  self:_delegate():sharedAccUpdateGradParameters(input, gradOutput, scale)
+end
 
 -- Gives a class these methods. Each calls that of inner(self), and adopts its result if it has one.
 function delegation.pass_on(class, inner, ...)
+  class._delegate = inner
   for _, method in ipairs({ ... }) do
-    local field = RESULTS[method]
-    class[method] = function(self, input, gradOutput, scale)
-      local layer = inner(self)
-      local result = layer[method](layer, input, gradOutput, scale)
-      if field then
-        self[field] = result
-        return result
-      end
-    end
+    class[method] = passes[method]
   end
 end
 
