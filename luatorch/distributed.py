@@ -8,6 +8,7 @@ from luatorch._distributed import group as _group
 from luatorch._distributed.collectives import ReduceOp
 from luatorch._distributed.group import DistError
 from luatorch._tensor import Tensor
+from luatorch._tensor.placement import host_arrays as _host_arrays
 
 __all__ = [
     "DistError",
@@ -69,21 +70,23 @@ def get_world_size() -> int:
     return _group.current().size
 
 
-def _writable(tensor: Tensor) -> _collectives.Array:
+def _writable(tensor: Tensor) -> Any:
     if not isinstance(tensor, Tensor):
         raise TypeError(f"expected a tensor, got {type(tensor).__name__}")
     tensor._count_write()
-    return tensor._array()
+    return _host_arrays([tensor])
 
 
 def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM) -> None:
     """Replaces the elements by their sum, or another `op`, over all ranks."""
-    _collectives.all_reduce(_group.current(), _writable(tensor), ReduceOp(op))
+    with _writable(tensor) as (array,):
+        _collectives.all_reduce(_group.current(), array, ReduceOp(op))
 
 
 def broadcast(tensor: Tensor, src: int) -> None:
     """Replaces the elements by those of the rank `src`."""
-    _collectives.broadcast(_group.current(), _writable(tensor), src)
+    with _writable(tensor) as (array,):
+        _collectives.broadcast(_group.current(), array, src)
 
 
 def barrier() -> None:

@@ -43,7 +43,7 @@ def as_tuple(value: Any) -> tuple[Any, ...]:
 
 
 def _conform(gradient: Value, edge: Edge, source: Node) -> Value:
-    """Sums a gradient over the dimensions that were broadcast, and converts it."""
+    """Sums a gradient over the dimensions that were broadcast, and converts and moves it."""
     if gradient._shape != edge.shape:
         try:
             gradient = gradient.sum_to_size(edge.shape)
@@ -52,6 +52,8 @@ def _conform(gradient: Value, edge: Edge, source: Node) -> Value:
                 f"Function {source.name()} returned an invalid gradient - got "
                 f"{list(gradient._shape)} but expected shape compatible with {list(edge.shape)}"
             ) from None
+    if gradient._device != edge.device:
+        gradient = gradient.to(f"cuda:{edge.device - 1}" if edge.device else "cpu")
     return gradient if gradient.dtype is edge.dtype else gradient.to(edge.dtype)
 
 
@@ -120,7 +122,7 @@ class _Pass:
         if (node, output) not in self._own:
             self._own.add((node, output))
             if sums[output] is None:
-                sums[output] = like._filled(edge.shape, edge.dtype, 0)
+                sums[output] = like._filled(edge.shape, edge.dtype, 0, edge.device)
             else:
                 sums[output] = sums[output].clone()
         total: Value = sums[output]
@@ -187,7 +189,7 @@ def _seeds(outputs: Any, gradients: Any) -> list[tuple[Edge, Value]]:
         if gradient is None:
             if output.numel() != 1:
                 raise RuntimeError("grad can be implicitly created only for scalar outputs")
-            gradient = output._filled(edge.shape, edge.dtype, 1)
+            gradient = output._filled(edge.shape, edge.dtype, 1, edge.device)
         elif not hasattr(gradient, "_edge"):
             raise TypeError(
                 f"gradients can be either Tensors or None, but got {type(gradient).__name__}"

@@ -26,12 +26,13 @@ next_serial = itertools.count().__next__
 
 @dataclass(slots=True)
 class Edge:
-    """Where a gradient goes, and the shape and type that it must have."""
+    """Where a gradient goes, and the shape, type and device that it must have."""
 
     node: "Node"
     output: int
     shape: tuple[int, ...]
     dtype: Any
+    device: int
 
 
 class Node:

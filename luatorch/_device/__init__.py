@@ -12,7 +12,6 @@ MODES = ("auto", "gpu", "cpu", "simulate")
 _OLDEST_PYTORCH = (2, 11)
 # Those of NVIDIA's driver, WSL's and AMD's. Without one, importing PyTorch would be time lost.
 _DRIVER_FILES = ("/dev/nvidiactl", "/dev/nvhost-gpu", "/dev/dxg", "/dev/kfd")
-_WAY_OUT = "run the script with `th --cuda=cpu` to do its GPU work on the CPU"
 _INSTALL = "install it with `pip install 'luatorch[gpu]'`"
 
 _starting = threading.Lock()
@@ -20,7 +19,7 @@ started: Machine | None = None
 
 
 class UnavailableError(Exception):
-    """Says what is missing, and what to do."""
+    """Says what is missing."""
 
 
 def chosen_mode(mode: str | None = None) -> str:
@@ -34,9 +33,9 @@ def chosen_mode(mode: str | None = None) -> str:
 
 def _require_engine(mode: str) -> None:
     if mode == "auto" and not any(map(os.path.exists, _DRIVER_FILES)):
-        raise UnavailableError(f"this machine has no GPU driver; {_WAY_OUT}")
+        raise UnavailableError("this machine has no GPU driver")
     if not importlib.util.find_spec("torch"):
-        raise UnavailableError(f"the GPU back end needs PyTorch: {_INSTALL}, or {_WAY_OUT}")
+        raise UnavailableError(f"the GPU back end needs PyTorch: {_INSTALL}")
     import torch
 
     found = f"PyTorch {torch.__version__}"
@@ -45,7 +44,7 @@ def _require_engine(mode: str) -> None:
     if mode != "simulate" and not torch.cuda.is_available():
         built = torch.version.cuda or torch.version.hip
         lack = "sees no GPU" if built else "was built without CUDA"
-        raise UnavailableError(f"{found} {lack}; {_WAY_OUT}")
+        raise UnavailableError(f"{found} {lack}")
 
 
 def start(mode: str) -> Machine:

@@ -48,9 +48,9 @@ class Engine(Machine):
     def open(self, simulated: bool) -> None:
         self.simulated = simulated
         if simulated:
-            self.places *= 1 + int(os.environ.get("LUATORCH_SIMULATED_GPUS", "1"))
+            self.places[1:] = self.places[:1] * int(os.environ.get("LUATORCH_SIMULATED_GPUS", "1"))
         else:
-            self.places += [torch.device("cuda", n) for n in range(torch.cuda.device_count())]
+            self.places[1:] = [torch.device("cuda", n) for n in range(torch.cuda.device_count())]
         self.first = 1 + launch.local_rank() % self.count()
         self.configure("tf32", os.environ.get("LUATORCH_TF32") == "1")
         self.configure("hostMasks", simulated)
@@ -104,6 +104,9 @@ class Engine(Machine):
         if not self.simulated:
             torch.cuda.synchronize(self.places[device])
         self.wait()
+
+    def empty_cache(self) -> None:
+        torch.cuda.empty_cache()
 
     def check_later(self, values: Array, low: int, high: int, complaint: str) -> None:
         """The next wait fails unless all values are from `low` to `high`.

@@ -53,6 +53,9 @@ class Machine:
     def synchronize(self, device: int) -> None:
         """Waits for the work given so far."""
 
+    def empty_cache(self) -> None:
+        """Frees the memory that the allocator keeps for reuse."""
+
     def configure(self, name: str, value: bool | None = None) -> bool:
         """Returns a setting as it was, and changes it if there is a value."""
         if name not in self.settings:

@@ -67,6 +67,10 @@ def _fitting_string(text: bytes) -> bytes:
 
 def _array_of(producer: Any) -> Any:
     try:
+        if dlpack.is_on_gpu(producer):
+            from luatorch._tensor import NAMESPACE
+
+            return NAMESPACE["from_dlpack"](producer)
         return dlpack.array_of(producer)
     except (BufferError, RuntimeError) as error:
         raise TypeError(f"Lua cannot share this {type(producer).__name__}: {error}") from None

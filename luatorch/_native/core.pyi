@@ -41,6 +41,9 @@ class TensorBase(HandleBase):
     @property
     def ndim(self) -> int: ...
     @property
+    def _device(self) -> int:
+        """A GPU's number, from 1, or 0 for the host."""
+    @property
     def _storage_address(self) -> int: ...
     def _start(self, dtype: Any, scalar: bool, /) -> None:
         """Gives every field its first value."""
@@ -49,7 +52,7 @@ def adopt(cls: type[_Tensor], address: int, dtype: Any, scalar: bool, /) -> _Ten
     """A tensor that takes over a reference."""
 
 def result_for(cls: type[_Tensor], x: object, y: object, /) -> _Tensor | None:
-    """A tensor for a kernel to resize, if x and y are host tensors of one type and shape."""
+    """A tensor for a kernel to resize, if x and y are of one device, type and shape."""
 
 def dense_view(cls: type[_Tensor], x: object, sizes: object, /) -> _Tensor | None:
     """x under a tuple of sizes, if x is contiguous, has elements, and the sizes plainly fit it."""

@@ -10,6 +10,8 @@ CPU = 1, 0  # the kind of device, and its number
 
 _VERSIONED = b"dltensor_versioned"
 _FLAGS_OFFSET, _READ_ONLY = 24, 1  # in DLManagedTensorVersioned
+_GPUS = 2, 10  # kDLCUDA and kDLROCM
+_DEVICE_OFFSETS = {b"dltensor": 8, _VERSIONED: 40}
 _is_capsule = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_IsValid", ctypes.pythonapi)
 )
@@ -47,6 +49,16 @@ class _Writable:
         self.__array_interface__ = array.__array_interface__ | {"data": (array.ctypes.data, False)}
 
 
+def is_on_gpu(producer: Any) -> bool:
+    """Whether a capsule, or an object that has `__dlpack__`, holds a GPU's memory."""
+    if hasattr(producer, "__dlpack_device__"):
+        return producer.__dlpack_device__()[0] in _GPUS
+    for name, offset in _DEVICE_OFFSETS.items():
+        if _is_capsule(producer, name):
+            return ctypes.c_int32.from_address(_contents(producer, name) + offset).value in _GPUS
+    return False
+
+
 def array_of(producer: Any) -> NDArray[Any]:
     """An array over the memory of a capsule, or of an object that has `__dlpack__`."""
     if isinstance(producer, np.ndarray):
@@ -62,7 +74,7 @@ def array_of(producer: Any) -> NDArray[Any]:
 
 def capsule_of(array: NDArray[Any], max_version: Any, device: Any, copy: bool | None) -> Any:
     if device is not None and tuple(device) != CPU:
-        raise BufferError(f"luatorch computes on the CPU only, and cannot export to {device}")
+        raise BufferError(f"a tensor on the CPU cannot be exported to the device {device}")
     try:
         return array.__dlpack__(max_version=max_version, copy=copy)
     except TypeError:  # before NumPy 2.1

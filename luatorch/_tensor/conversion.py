@@ -9,7 +9,7 @@ import numpy as np
 from luatorch._autograd.graph import identity, record, record_write, tracks, zero
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
-from luatorch._tensor.devices import Device, refuse, require_cpu
+from luatorch._tensor.devices import Device, number_of
 from luatorch._tensor.dtypes import DType, Number, boolean
 from luatorch._tensor.export import method, public
 from luatorch._tensor.shapes import integers
@@ -36,12 +36,13 @@ def put_number(x: Tensor, value: Number) -> None:
     elif x.dtype.is_floating_point or abs(value) < _PLAIN_INTEGERS:
         kernels.fill(x, value)
     else:
-        x._array()[...] = np.int64(value).astype(x.dtype._numpy)
+        exact = Tensor._wrap(np.int64(value).astype(x.dtype._numpy))
+        kernels.copy(x, exact._stretched(x._shape))
 
 
-def constant(value: Number, dtype: DType) -> Tensor:
+def constant(value: Number, dtype: DType, device: int = 0) -> Tensor:
     """A 0-d tensor. An integer that does not fit wraps around."""
-    out = Tensor._allocate((), dtype)
+    out = Tensor._allocate((), dtype, device)
     put_number(out, value)
     return out
 
@@ -67,27 +68,29 @@ def put_values(x: Tensor, source: Tensor) -> None:
     if x.dtype is not boolean or source.dtype is boolean:
         kernels.copy(x, source)
     else:
-        kernels.ne_scalar(x, converted(source, dtypes.computed_as(source.dtype)), 0)
+        values = converted(source, dtypes.computed_as(source.dtype))
+        kernels.ne_scalar(x, values._on(x._device), 0)
 
 
 def converted(x: Tensor, dtype: DType) -> Tensor:
     """`x` or a copy in another type, without history."""
     if x.dtype is dtype:
         return x
-    out = Tensor._allocate(x._shape, dtype)
+    out = Tensor._allocate(x._shape, dtype, x._device)
     put_values(out, x)
     return out
 
 
-def _copy(x: Tensor) -> Tensor:
-    out = Tensor._blank(x.dtype, x._scalar)
-    kernels.assign(out, x)
-    return out
+def together(*operands: Any) -> list[Any]:
+    """The operands, with each 0-d tensor of the host copied to the GPU that another one is on."""
+    device = max(x._device for x in operands if isinstance(x, Tensor))
+    is_single = [isinstance(x, Tensor) and not (x._device or x._shape) for x in operands]
+    return [x._on(device) if moves else x for x, moves in zip(operands, is_single, strict=True)]
 
 
 def dense(x: Tensor) -> Tensor:
     """`x` or a contiguous copy, without history."""
-    return x if kernels.is_contiguous(x) else _copy(x)
+    return x if kernels.is_contiguous(x) else x._copied_to(x._device)
 
 
 @method()
@@ -101,7 +104,7 @@ def _apart(x: Tensor, value: Any) -> Any:
 @public()
 def clone(x: Tensor, *, memory_format: Any = None) -> Tensor:
     """A contiguous copy."""
-    return record(_copy(x), "Clone", (x, identity))
+    return record(x._copied_to(x._device), "Clone", (x, identity))
 
 
 @method()
@@ -153,24 +156,24 @@ def to(
     copy: bool = False,
     memory_format: Any = None,
 ) -> Tensor:
-    """`x` in the given type, or that of a given tensor. The only device is the CPU."""
+    """`x` in the given type and on the given device, or those of a given tensor."""
     flags = []  # non_blocking, and then copy
     for target in targets:
         if isinstance(target, DType | type):
             dtype = target
         elif isinstance(target, Tensor):
-            dtype = target.dtype
+            dtype, device = target.dtype, target.device
         elif isinstance(target, Device | str) or type(target) is int:
             device = target
         elif isinstance(target, bool):
             flags.append(target)
         elif target is not None:
             raise TypeError(f"to() takes a device, a dtype or a Tensor, not {target!r}")
-    require_cpu(device)
+    number = x._device if device is None else number_of(device)
     dtype = dtypes.chosen(dtype, x.dtype)
-    if dtype is x.dtype:
+    if dtype is x.dtype and number == x._device:
         return clone(x) if copy or any(flags[1:]) else x
-    return record(converted(x, dtype), "ToCopy", (x, identity))
+    return record(converted(x, dtype)._on(number), "ToCopy", (x, identity))
 
 
 def _caster(dtype: DType) -> Callable[..., Tensor]:
@@ -187,39 +190,51 @@ for _dtype in dtypes.ALL:
 
 @method()
 def type_as(x: Tensor, other: Tensor) -> Tensor:
-    return to(x, other.dtype)
+    return to(x, other)
 
 
 @method("type")
 def type_name(x: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     """The name of the tensor's type. Given a type, its name or its class: `x` converted."""
     if dtype is None:
-        return f"torch.{x.dtype._title}Tensor"
+        return f"torch.{'cuda.' if x._device else ''}{x.dtype._title}Tensor"
+    is_cuda = dtype is not Tensor and getattr(dtype, "is_cuda", None)
     if isinstance(dtype, str):
-        if dtype.startswith("torch.cuda."):
-            refuse()
-        named = {f"torch.{known._title}Tensor": known for known in dtypes.ALL}
+        is_cuda = dtype.startswith("torch.cuda.")
+        named = {f"torch.{'cuda.' * is_cuda}{known._title}Tensor": known for known in dtypes.ALL}
         if dtype not in named:
             raise ValueError(f"invalid type: '{dtype}'")
-        return to(x, named[dtype])
-    return to(x, dtypes.get_default_dtype() if dtype is Tensor else getattr(dtype, "dtype", dtype))
+        dtype = named[dtype]
+    dtype = dtypes.get_default_dtype() if dtype is Tensor else getattr(dtype, "dtype", dtype)
+    stays = is_cuda is None or is_cuda == x.is_cuda
+    return to(x, dtype, None if stays else "cuda" if is_cuda else "cpu")
 
 
-@method("cpu", "pin_memory")
-def _unchanged(x: Tensor) -> Tensor:
-    """`x` itself, which is on the CPU already."""
+@method()
+def pin_memory(x: Tensor) -> Tensor:
+    """`x` itself: copies to a GPU are made from ordinary memory."""
     return x
 
 
 @method()
-def cuda(x: Tensor, *arguments: Any, **keywords: Any) -> Tensor:
-    """Raises an error: luatorch has no GPU back end."""
-    refuse()
+def cpu(x: Tensor, memory_format: Any = None) -> Tensor:
+    """`x` if it is on the CPU, else a copy there."""
+    return to(x, "cpu")
+
+
+@method()
+def cuda(
+    x: Tensor, device: Any = None, non_blocking: bool = False, memory_format: Any = None
+) -> Tensor:
+    """`x` if it is on that GPU, or by default the current one, else a copy there."""
+    if device is not None and Device(device).type != "cuda":
+        raise RuntimeError("Invalid device, must be cuda device")
+    return to(x, device="cuda" if device is None else device)
 
 
 @method()
 def get_device(x: Tensor) -> int:
-    return -1
+    return x._device - 1
 
 
 @method()

@@ -6,6 +6,7 @@ import numpy as np
 
 from luatorch._tensor import dtypes
 from luatorch._tensor.export import function, public
+from luatorch._tensor.placement import on_host_copies
 from luatorch._tensor.tensor import Tensor
 
 
@@ -15,6 +16,7 @@ def _with_extras(values: Any, inverse: Any, counts: Any, wanted: tuple[bool, boo
 
 
 @public()
+@on_host_copies
 def unique(
     x: Tensor,
     sorted: bool = True,
@@ -32,6 +34,7 @@ def unique(
 
 
 @public()
+@on_host_copies
 def unique_consecutive(x: Tensor, return_inverse: bool = False, return_counts: bool = False) -> Any:
     """The elements, without immediate repeats."""
     values = x._array().ravel()
@@ -42,6 +45,7 @@ def unique_consecutive(x: Tensor, return_inverse: bool = False, return_counts: b
 
 
 @function()
+@on_host_copies
 def searchsorted(
     sorted_sequence: Tensor,
     values: Any,
@@ -68,6 +72,7 @@ def bucketize(x: Any, boundaries: Tensor, **options: Any) -> Tensor:
 
 
 @function()
+@on_host_copies
 def isin(elements: Any, test_elements: Any, *, invert: bool = False) -> Tensor:
     """Whether each element is among `test_elements`."""
     pair = [v._array() if isinstance(v, Tensor) else v for v in (elements, test_elements)]
@@ -75,6 +80,7 @@ def isin(elements: Any, test_elements: Any, *, invert: bool = False) -> Tensor:
 
 
 @public()
+@on_host_copies
 def bincount(x: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     """How often each integer from 0 occurs, or the sum of its weights."""
     if x.ndim != 1 or x.dtype.is_floating_point or (x.numel() and x.min() < 0):
@@ -86,6 +92,7 @@ def bincount(x: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Te
 
 
 @public()
+@on_host_copies
 def histc(x: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
     """Counts in bins of equal width from `min` to `max`, or over the range of the elements."""
     if min == max and x.numel():

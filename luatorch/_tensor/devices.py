@@ -1,14 +1,18 @@
-"""Devices and memory formats. Every tensor is on the CPU."""
+"""Devices and memory formats."""
 
 import enum
+import functools
 import re
-from typing import Any, NoReturn
+from typing import Any
+
+from luatorch import _device
+from luatorch._device.machine import Machine
 
 _KNOWN = ("cpu", "cuda", "mps", "xpu", "meta")
 
 
 class Device:
-    """A device's name. Any can be named, but tensors can only be put on "cpu"."""
+    """A device's name. Any can be named, but tensors can only be put on "cpu" and "cuda"."""
 
     __module__ = "luatorch"
     __qualname__ = "device"
@@ -41,21 +45,49 @@ CPU = Device("cpu")
 
 
 def no_such_device() -> bool:
-    """False: luatorch computes on the CPU only."""
+    """False: luatorch computes on the CPU and on CUDA devices only."""
     return False
 
 
-def refuse(device: Any = "cuda") -> NoReturn:
+def _refusal(device: Any, reason: str) -> AssertionError:
     # PyTorch's builds without CUDA raise this type.
-    raise AssertionError(
-        f"luatorch computes on the CPU only, so it cannot use the device '{device}'. "
+    return AssertionError(
+        f"luatorch cannot use the device '{device}': {reason}. "
         "Choose the device with cuda.is_available(), or pass 'cpu'."
     )
 
 
-def require_cpu(device: Any) -> None:
-    if device is not None and Device(device).type != "cpu":
-        refuse(device)
+def gpus() -> Machine:
+    """Starts the back end, if it has not started."""
+    if _device.started:
+        return _device.started
+    if (mode := _device.chosen_mode()) == "cpu":
+        raise _refusal("cuda", "LUATORCH_CUDA is cpu")
+    try:
+        return _device.start(mode)
+    except _device.UnavailableError as problem:
+        raise _refusal("cuda", str(problem)) from None
+
+
+def number_of(device: Any) -> int:
+    """The number that a tensor's header has for it: 0 for the CPU, and GPUs from 1."""
+    if device is None:
+        return 0
+    device = device if isinstance(device, Device) else Device(device)
+    if device.type == "cpu":
+        return 0
+    if device.type != "cuda":
+        raise _refusal(device, "it has no such back end")
+    if device.index is None:
+        return gpus().current()
+    if not 0 <= device.index < (count := gpus().count()):
+        raise RuntimeError(f"invalid device ordinal {device.index}: there are {count}, from 0")
+    return device.index + 1
+
+
+@functools.cache
+def numbered(number: int) -> Device:
+    return Device("cuda", number - 1) if number else CPU
 
 
 class Layout(enum.Enum):

@@ -16,8 +16,8 @@ def _triangle(x: Tensor, diagonal: int, upper: bool) -> Tensor:
     if x.ndim < 2:
         raise RuntimeError("triu and tril: input tensor must have at least 2 dimensions")
     rows, columns = x._shape[-2:]
-    below = Tensor._wrap(np.tri(rows, columns, diagonal - upper, np.bool_))
-    cleared = constant(0, x.dtype)
+    below = Tensor._wrap(np.tri(rows, columns, diagonal - upper, np.bool_))._on(x._device)
+    cleared = constant(0, x.dtype, x._device)
     return choose(below, cleared, x, "Triu") if upper else choose(below, x, cleared, "Tril")
 
 
@@ -80,7 +80,7 @@ def block_diag(*tensors: Tensor) -> Tensor:
         raise RuntimeError("block_diag: Input tensors must have 2 or fewer dimensions.")
     blocks = [x if x.ndim == 2 else x.reshape(1, -1) for x in tensors] or [zeros(1, 0)]
     sizes = [sum(block.size(d) for block in blocks) for d in (0, 1)]
-    out, row, column = zeros(sizes, dtype=dtypes.result_type(*blocks)), 0, 0
+    out, row, column = blocks[0].new_zeros(sizes, dtype=dtypes.result_type(*blocks)), 0, 0
     for block in blocks:
         out[row : row + block.size(0), column : column + block.size(1)] = block
         row, column = row + block.size(0), column + block.size(1)

@@ -88,7 +88,7 @@ class Differentiable(TensorBase):
         if node is None:
             node = AccumulateGrad(self)
             self._accumulator = weakref.ref(node)
-        return Edge(node, self._output, self._shape, self.dtype)
+        return Edge(node, self._output, self._shape, self.dtype, self._device)
 
     def _before_write(self: Any, *sources: Any, repeats: bool = False) -> bool:
         """Refuses an in-place op that cannot be done, and says whether it must be recorded.
@@ -125,7 +125,7 @@ class Differentiable(TensorBase):
         owner = self
         if self._root is not None:
             owner, aliases = self._root, Aliases(self, self._root)
-            written = Edge(node, output, self._shape, self.dtype)
+            written = Edge(node, output, self._shape, self.dtype, self._device)
             inputs = [(owner, aliases.outside), (written, aliases.inside)]
             node, output = make_node("CopySlices", None, inputs), 0
         owner._attach(node, output)
@@ -210,6 +210,10 @@ class Differentiable(TensorBase):
                 )
             if gradient is self:
                 raise RuntimeError("can't assign Variable as its own grad")
+            if gradient._device != self._device:
+                raise RuntimeError(
+                    f"cannot assign a gradient on {gradient.device} to a tensor on {self.device}"
+                )
             if gradient.dtype is not self.dtype or gradient._shape != self._shape:
                 raise RuntimeError(
                     f"attempting to assign a gradient of size {list(gradient._shape)} and type "

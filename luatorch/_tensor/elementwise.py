@@ -9,7 +9,7 @@ from luatorch._native.library import kernels
 from luatorch._ops import elementwise as declarations
 from luatorch._ops.declare import Op, Python
 from luatorch._tensor import direct, dtypes
-from luatorch._tensor.conversion import constant, fitting, operand
+from luatorch._tensor.conversion import constant, fitting, operand, together
 from luatorch._tensor.dtypes import DType, boolean
 from luatorch._tensor.export import copy_back, function, method, public, require_fit
 from luatorch._tensor.shapes import broadcast
@@ -151,8 +151,10 @@ class Elementwise:
             operands, scale = [x, _integer_multiple(operands[1], scale, x.dtype), *operands[2:]], 1
             shape = shape or x._shape
         y = operands[-1]
+        if isinstance(y, Tensor) and (x._device != y._device or len(operands) > 2):
+            x, *_, y = operands = together(*operands)
         if shape is not None:
-            if self._number_kernel and y._scalar and y.dtype.is_floating_point:
+            if self._number_kernel and y._scalar and y.dtype.is_floating_point and not y._device:
                 y = y.item()
             else:
                 operands = [tensor._stretched(shape) for tensor in operands]

@@ -12,7 +12,7 @@ from luatorch._native import dlpack
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
 from luatorch._tensor.conversion import converted, fitting, operand, put_number
-from luatorch._tensor.devices import require_cpu
+from luatorch._tensor.devices import number_of
 from luatorch._tensor.dtypes import DType
 from luatorch._tensor.export import NAMESPACE, function, method, require_tensor
 from luatorch._tensor.shapes import Shape, Size, integers
@@ -29,11 +29,12 @@ def finished(
     memory_format: Any = None,
 ) -> Tensor:
     """Applies the options that every factory takes."""
-    require_cpu(device)
+    if device is not None:
+        tensor = tensor._on(number_of(device))
     return tensor.requires_grad_() if requires_grad else tensor
 
 
-def allocate(size: Sequence[Any], dtype: Any) -> Tensor:
+def allocate(size: Sequence[Any], dtype: Any, device: Any = None) -> Tensor:
     shape = integers(size)
     if shape and min(shape) < 0:
         raise RuntimeError(
@@ -41,7 +42,7 @@ def allocate(size: Sequence[Any], dtype: Any) -> Tensor:
         )
     if math.prod(filter(None, shape)) >= 2**63:
         raise RuntimeError(f"Storage size calculation overflowed with sizes={list(shape)}")
-    return Tensor._allocate(shape, dtypes.chosen(dtype))
+    return Tensor._allocate(shape, dtypes.chosen(dtype), number_of(device))
 
 
 def _plain(data: Any, found: set[Any]) -> Any:
@@ -70,6 +71,8 @@ def _shared(data: Any, dtype: Any) -> Any:
     """A tensor for an array or another library's tensor. Anything else, as it is."""
     if isinstance(data, Tensor) or not hasattr(type(data), "__dlpack__"):
         return data
+    if dlpack.is_on_gpu(data):
+        return NAMESPACE["from_dlpack"](data)
     array = dlpack.array_of(data)
     if dtype is not None and array.dtype.kind == "u":  # only the narrowest is a tensor type
         array = array.astype(dtypes.chosen(dtype)._numpy, copy=False)
@@ -144,20 +147,23 @@ def frombuffer(
 @function()
 def empty(*sizes: Any, size: Any = None, dtype: Any = None, **options: Any) -> Tensor:
     """A tensor whose elements are not set."""
-    return finished(allocate(sizes if size is None else [size], dtype), **options)
+    return finished(
+        allocate(sizes if size is None else [size], dtype, options.get("device")), **options
+    )
 
 
 @function()
 def full(size: Any, fill_value: Any, *, dtype: Any = None, **options: Any) -> Tensor:
     """A tensor with one value everywhere."""
-    out = allocate([size], dtype or dtypes.result_type(operand(fill_value, "full")))
+    dtype = dtype or dtypes.result_type(operand(fill_value, "full"))
+    out = allocate([size], dtype, options.get("device"))
     put_number(out, fitting(fill_value, out.dtype))
     return finished(out, **options)
 
 
 def _filler(value: int) -> Callable[..., Tensor]:
     def make(*sizes: Any, size: Any = None, dtype: Any = None, **options: Any) -> Tensor:
-        out = allocate(sizes if size is None else [size], dtype)
+        out = allocate(sizes if size is None else [size], dtype, options.get("device"))
         kernels.fill(out, value)
         return finished(out, **options) if options else out
 
@@ -169,6 +175,13 @@ zeros = function("zeros")(_filler(0))
 ones = function("ones")(_filler(1))
 
 
+def _beside(x: Tensor, options: dict[str, Any]) -> dict[str, Any]:
+    """A factory's options, in which the device is by default that of `x`."""
+    return (
+        options | {"device": x.device} if x._device and options.get("device") is None else options
+    )
+
+
 def add_like(name: str) -> None:
     """Derives `name_like` from a factory that takes `size`."""
 
@@ -176,6 +189,7 @@ def add_like(name: str) -> None:
     def like(x: Tensor, *arguments: Any, dtype: Any = None, **options: Any) -> Tensor:
         """The same, with the shape and the type of another tensor."""
         require_tensor(f"{name}_like", "input", x)
+        options = _beside(x, options)
         if name == "full":
             return full(x._shape, *arguments, dtype=dtype or x.dtype, **options)
         result: Tensor = NAMESPACE[name](
@@ -188,7 +202,7 @@ def _add_new(name: str, factory: Callable[..., Tensor]) -> None:
     @method(f"new_{name}")
     def new(x: Tensor, *arguments: Any, dtype: Any = None, **options: Any) -> Tensor:
         """The factory of this name, with the type of `x`."""
-        return factory(*arguments, dtype=dtype or x.dtype, **options)
+        return factory(*arguments, dtype=dtype or x.dtype, **_beside(x, options))
 
 
 _FACTORIES: dict[str, Callable[..., Tensor]] = {
@@ -264,15 +278,14 @@ def eye(n: int, m: int | None = None, *, dtype: Any = None, **options: Any) -> T
 
 def _construct(dtype: DType, arguments: Sequence[Any], device: Any = None) -> Tensor:
     """`Tensor(...)` and `FloatTensor(...)`: integers are sizes, and a sequence is data."""
-    require_cpu(device)
     if len(arguments) == 1 and isinstance(arguments[0], Tensor):
-        return arguments[0].to(dtype)[...]
+        return arguments[0].to(dtype, device)[...]
     if len(arguments) == 1 and isinstance(arguments[0], np.ndarray):
-        return as_tensor(arguments[0], dtype)
+        return as_tensor(arguments[0], dtype, device)
     if len(arguments) == 1 and hasattr(arguments[0], "__len__") and type(arguments[0]) is not Size:
-        return _from_data(arguments[0], dtype)
+        return finished(_from_data(arguments[0], dtype), device=device)
     shape: Shape = integers(arguments) if arguments else (0,)
-    return allocate(shape, dtype)
+    return allocate(shape, dtype, device)
 
 
 Tensor._construct = staticmethod(_construct)  # type: ignore[method-assign]
@@ -281,22 +294,32 @@ Tensor._construct = staticmethod(_construct)  # type: ignore[method-assign]
 @method()
 def new(x: Tensor, *arguments: Any, device: Any = None) -> Tensor:
     """Like `Tensor(...)`, with the type of `x`."""
-    return _construct(x.dtype, arguments, device)
+    return _construct(x.dtype, arguments, x.device if device is None else device)
 
 
 class TensorType(type):
     """`FloatTensor` and its kin, which make tensors of one type and recognise them."""
 
     dtype: DType
-    is_cuda = False
+    is_cuda: bool
 
     def __call__(cls, *arguments: Any, device: Any = None) -> Tensor:
-        return _construct(cls.dtype, arguments, device)
+        return _construct(
+            cls.dtype, arguments, "cuda" if cls.is_cuda and device is None else device
+        )
 
     def __instancecheck__(cls, instance: Any) -> bool:
-        return isinstance(instance, Tensor) and instance.dtype is cls.dtype
+        return isinstance(instance, Tensor) and (instance.dtype, instance.is_cuda) == (
+            cls.dtype,
+            cls.is_cuda,
+        )
 
 
-for _dtype in dtypes.ALL:
-    _name = f"{_dtype._title}Tensor"
-    NAMESPACE[_name] = TensorType(_name, (), {"dtype": _dtype, "__module__": "luatorch"})
+def _tensor_types(module: str, is_cuda: bool) -> dict[str, TensorType]:
+    names = {f"{dtype._title}Tensor": dtype for dtype in dtypes.ALL}
+    common = {"is_cuda": is_cuda, "__module__": module}
+    return {name: TensorType(name, (), common | {"dtype": dtype}) for name, dtype in names.items()}
+
+
+NAMESPACE.update(_tensor_types("luatorch", is_cuda=False))
+CUDA_TYPES = _tensor_types("luatorch.cuda", is_cuda=True)

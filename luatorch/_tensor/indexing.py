@@ -16,6 +16,7 @@ from luatorch._tensor import dtypes
 from luatorch._tensor.conversion import constant, fitting
 from luatorch._tensor.export import copying, method
 from luatorch._tensor.factories import tensor
+from luatorch._tensor.placement import engine_arrays
 from luatorch._tensor.shapes import replaced
 from luatorch._tensor.tensor import Tensor
 from luatorch._tensor.views import placed, position, select, view_of
@@ -120,9 +121,20 @@ def _index_error(error: IndexError) -> IndexError:
     return IndexError(str(error).replace("axis", "dimension").replace("array", "tensor"))
 
 
+def _require_reachable(x: Tensor, indices: Indices) -> None:
+    if any(index is not None and index._device not in (0, x._device) for index in indices):
+        raise RuntimeError(
+            f"indices should be either on cpu or on the indexed tensor's device, {x.device}"
+        )
+
+
 def _take(x: Tensor, *indices: Tensor | None) -> Tensor:
+    _require_reachable(x, indices)
     try:
-        out = Tensor._wrap(np.asarray(x._array()[_numpy_key(indices)], order="C"))
+        if x._device:
+            out: Tensor = engine_arrays().take(Tensor._blank(x.dtype), x, indices)
+        else:
+            out = Tensor._wrap(np.asarray(x._array()[_numpy_key(indices)], order="C"))
     except IndexError as error:
         raise _index_error(error) from None
     shape = x._shape
@@ -166,9 +178,13 @@ def _put(x: Tensor, indices: Indices, values: Tensor, accumulate: bool) -> Tenso
             f"{x.dtype._title} for the destination and {values.dtype._title} for the source."
         )
     x._before_write(values)
+    values = values.to(x.device) if values._device != x._device else values
     values, indices = x._apart(values).to(x.dtype), [x._apart(index) for index in indices]
+    _require_reachable(x, indices)
     try:
-        if accumulate:
+        if x._device:
+            engine_arrays().put(x, indices, values, accumulate)
+        elif accumulate:
             _add_at(x, indices, values)
         else:
             x._array()[_numpy_key(indices)] = values._array()
@@ -209,7 +225,7 @@ def __setitem__(x: Tensor, key: Any, value: Any) -> None:
         if not indices:
             target.fill_(value)
             return
-        value = constant(fitting(value, x.dtype), x.dtype)
+        value = constant(fitting(value, x.dtype), x.dtype, x._device)
     if indices:
         _put(target, indices, _without_leading_ones(value), accumulate=False)
     else:

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from luatorch._native import dlpack
 from luatorch._native.handles import can_share
 from luatorch._native.library import kernels
-from luatorch._tensor.devices import require_cpu
+from luatorch._tensor import dtypes
+from luatorch._tensor.devices import gpus, number_of
 from luatorch._tensor.differentiable import Differentiable
 from luatorch._tensor.export import function, method
+from luatorch._tensor.placement import engine_arrays
 from luatorch._tensor.tensor import Tensor
 
 _OWN_STATE = frozenset(vars(Differentiable))
@@ -42,6 +44,9 @@ def __dlpack__(
 ) -> Any:
     if x.requires_grad:
         raise BufferError("Can't export tensors that require gradient, use tensor.detach()")
+    if x._device:
+        options = {"max_version": max_version, "dl_device": dl_device, "copy": copy}
+        return engine_arrays().lend(x).__dlpack__(stream=stream, **options)
     if stream not in (None, -1):
         raise RuntimeError(f"a tensor on the CPU has no streams, but got stream={stream}")
     return dlpack.capsule_of(x._array(), max_version, dl_device, copy)
@@ -49,7 +54,7 @@ def __dlpack__(
 
 @method()
 def __dlpack_device__(x: Tensor) -> tuple[int, int]:
-    return dlpack.CPU
+    return engine_arrays().array_of(x).__dlpack_device__() if x._device else dlpack.CPU
 
 
 @function()
@@ -58,11 +63,23 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
 
     Memory that is read-only, misaligned or in reverse order is copied, unless `copy` is False.
     """
-    require_cpu(device)
-    array = dlpack.array_of(ext_tensor)
+    tensor = _borrowed(ext_tensor, copy)
+    number = tensor._device if device is None else number_of(device)
+    if copy is False and number != tensor._device:
+        raise BufferError(f"from_dlpack must copy memory to move it from {tensor.device}")
+    return tensor._copied_to(number) if copy else tensor._on(number)
+
+
+def _borrowed(producer: Any, copy: bool | None) -> Tensor:
+    if dlpack.is_on_gpu(producer):
+        gpus()
+        tensor, is_boolean = engine_arrays().borrow(Tensor, producer)
+        tensor.dtype = dtypes.boolean if is_boolean else tensor.dtype
+        return tensor  # type: ignore[no-any-return]
+    array = dlpack.array_of(producer)
     if copy is False and array.size and not can_share(array):
         raise BufferError("from_dlpack must copy memory that is read-only, misaligned or reversed")
-    return Tensor._wrap(array.copy() if copy else array)
+    return Tensor._wrap(array)
 
 
 def _attributes(x: Tensor) -> dict[str, Any]:
@@ -73,7 +90,7 @@ def _attributes(x: Tensor) -> dict[str, Any]:
 @method()
 def __reduce_ex__(x: Tensor, protocol: int) -> tuple[Any, ...]:
     """The stored state is a dict of plain values, with the elements row-major and little-endian."""
-    values = x._array()
+    values = x._on(0)._array()
     state = {
         "dtype": x.dtype._name,
         "shape": x._shape,
@@ -81,6 +98,7 @@ def __reduce_ex__(x: Tensor, protocol: int) -> tuple[Any, ...]:
         "requires_grad": x.requires_grad,
         "attributes": _attributes(x),
     }
+    state |= {"device": str(x.device)} if x._device else {}
     return copyreg._reconstructor, (type(x), object, None), state  # type: ignore[attr-defined]
 
 
@@ -88,6 +106,7 @@ def __reduce_ex__(x: Tensor, protocol: int) -> tuple[Any, ...]:
 def __setstate__(x: Tensor, state: dict[str, Any]) -> None:
     stored = np.frombuffer(state["bytes"], np.dtype(state["dtype"]).newbyteorder("<"))
     values = Tensor._wrap(stored.reshape(state["shape"]))
+    values = values._on(number_of(state.get("device")))
     x._swap_header(values)
     x._start(values.dtype, values._scalar)
     x.requires_grad_(state["requires_grad"])
@@ -103,17 +122,21 @@ def __copy__(x: Tensor) -> Any:
 
 @method()
 def __deepcopy__(x: Tensor, memo: dict[Any, Any]) -> Any:
-    """Tensors that share a storage share its copy."""
+    """Tensors that share a storage share its copy. `memo` may name a "device" for all copies."""
     if not x.is_leaf:
         raise RuntimeError(
             "Only Tensors created explicitly by the user (graph leaves) support the deepcopy "
             "protocol. Use detach() first."
         )
     result = memo[id(x)] = x._alias(type(x))
-    if (storage := x._storage) is not None:
+    device = memo.get("device", x._device)
+    if not x.numel() and device != x._device:
+        result._swap_header(x._on(device))
+    elif (storage := x._storage) is not None:
         key = ("storage", storage._address)
         if key not in memo:
-            memo[key] = storage, Tensor._wrap(storage.numpy()).clone()
+            kernels.storage_as_tensor(whole := Tensor._blank(x.dtype), storage)
+            memo[key] = storage, whole._copied_to(device)
         whole = memo[key][1]
         kernels.set_storage(result, whole._storage, x.storage_offset(), x._sizes, x._strides)
         result._counter = whole._shared_counter()

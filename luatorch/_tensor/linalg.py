@@ -10,6 +10,7 @@ from luatorch._autograd.graph import record
 from luatorch._tensor import dtypes, reductions
 from luatorch._tensor.export import public
 from luatorch._tensor.factories import eye
+from luatorch._tensor.placement import on_host_copies
 from luatorch._tensor.shapes import Dims, wrap_dims
 from luatorch._tensor.tensor import Tensor
 
@@ -39,6 +40,7 @@ class SingularSystem(NamedTuple):
     Vh: Tensor
 
 
+@on_host_copies
 def _lapack(name: str, *matrices: Tensor, square: bool = True, **options: Any) -> Any:
     a = matrices[0]
     if a.dtype not in dtypes.NATIVE_FLOATS or matrices[-1].dtype is not a.dtype:
@@ -130,7 +132,7 @@ def eigh(x: Tensor, UPLO: str = "L") -> Eigensystem:
 
     def for_vectors(gradient: Tensor, x: Tensor) -> Tensor:
         values, basis = eigh(x, UPLO)
-        diagonal = eye(x.size(-1), dtype=dtypes.boolean)
+        diagonal = eye(x.size(-1), dtype=dtypes.boolean, device=x.device)
         gaps = (values.unsqueeze(-2) - values.unsqueeze(-1)).masked_fill(diagonal, math.inf)
         turn = basis.mT @ gradient
         return basis @ ((turn - turn.mT) / (gaps * 2)) @ basis.mT
@@ -190,7 +192,9 @@ def matrix_power(x: Tensor, n: int) -> Tensor:
         raise RuntimeError(f"matrix_power: A must be square matrices, not of size {list(x._shape)}")
     if n <= 0:
         return (
-            matrix_power(inv(x), -n) if n else eye(x.size(-1), dtype=x.dtype).expand_as(x).clone()
+            matrix_power(inv(x), -n)
+            if n
+            else eye(x.size(-1), dtype=x.dtype, device=x.device).expand_as(x).clone()
         )
     if n == 1:
         return x.clone()

@@ -91,11 +91,11 @@ def _add_extremes(name: str, of_pair: str) -> None:
     @public(f"cum{name}")
     def running(x: Tensor, dim: int) -> Any:
         """Running extremes, and where each was last seen."""
-        d, values = wrap_dim(dim, x.ndim), np.atleast_1d(x._array())
+        d, values = wrap_dim(dim, x.ndim), np.atleast_1d(x._on(0)._array())
         best = getattr(np, of_pair).accumulate(values, d)
         places = np.arange(values.shape[d]).reshape([-1] + [1] * (values.ndim - d - 1))
         seen = np.where((values == best) | (values != values), places, 0)
-        indices = Tensor._wrap(np.maximum.accumulate(seen, d).reshape(x._shape))
+        indices = Tensor._wrap(np.maximum.accumulate(seen, d).reshape(x._shape))._on(x._device)
         return _picked(f"cum{name}", x, d, indices)
 
 
@@ -147,7 +147,9 @@ def topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = 
     if not 0 <= k <= x._sizes[d]:
         raise RuntimeError("selected index k out of range")
     if k == 0:
-        return _picked("topk", x, d, Tensor._allocate(replaced(x._shape, d, 0), dtypes.int64))
+        return _picked(
+            "topk", x, d, Tensor._allocate(replaced(x._shape, d, 0), dtypes.int64, x._device)
+        )
     return _picked("topk", x, d, _places(kernels.topk, x, k, d, largest))
 
 

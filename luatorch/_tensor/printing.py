@@ -107,6 +107,8 @@ class _Layout:
 def _remarks(x: Tensor) -> list[str]:
     """What the elements do not show."""
     remarks, implied = [], [dtypes.get_default_dtype()]
+    if x._device:
+        remarks.append(f"device='{x.device}'")
     if x.numel():
         implied += [dtypes.int64, dtypes.boolean]
     elif x.ndim != 1:
@@ -122,7 +124,7 @@ def _remarks(x: Tensor) -> list[str]:
 
 @method("__repr__")
 def describe(x: Tensor) -> str:
-    values = x._array()
+    values = x._on(0)._array()
     text = _OPENING + (_Layout(values).text(values, len(_OPENING)) if values.size else "[]")
     used = len(text) - text.rfind("\n") + 1
     for remark in _remarks(x):

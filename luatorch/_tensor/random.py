@@ -9,7 +9,7 @@ from luatorch._native.handles import GeneratorHandle
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
 from luatorch._tensor.conversion import converted, put_values
-from luatorch._tensor.devices import CPU, require_cpu
+from luatorch._tensor.devices import CPU, number_of
 from luatorch._tensor.dtypes import DType
 from luatorch._tensor.export import function, method, public
 from luatorch._tensor.factories import add_like, empty, finished
@@ -30,7 +30,7 @@ class Generator(GeneratorHandle):
     device = CPU
 
     def __new__(cls, device: Any = "cpu") -> Self:
-        require_cpu(device)
+        number_of(device)  # A GPU's numbers come from the host's generators too.
         return cls._new().manual_seed(_FIRST_SEED)
 
     def manual_seed(self, seed: int) -> Self:
@@ -79,7 +79,7 @@ def _draw(
 ) -> Tensor:
     """Fills `x` from a kernel that writes the type `working`."""
     x._before_write()
-    target = x if x.dtype is working else Tensor._allocate(x._shape, working)
+    target = x if x.dtype is working else Tensor._allocate(x._shape, working, x._device)
     kernel(target, generator or default_generator, *parameters)
     if target is not x:
         put_values(x, target)
@@ -137,7 +137,8 @@ def bernoulli_(x: Tensor, p: Any = 0.5, *, generator: Any = None) -> Tensor:
     if isinstance(p, Tensor):
         if not ((p >= 0) & (p <= 1)).all():
             raise RuntimeError("bernoulli expects every probability to be in [0, 1]")
-        return x.copy_(rand(x._shape, dtype=dtypes.computed_as(p.dtype), generator=generator) < p)
+        draws = rand(x._shape, dtype=dtypes.computed_as(p.dtype), generator=generator)
+        return x.copy_(draws._on(p._device) < p)
     if p == 0:
         return x.zero_()
     return _draw(x, dtypes.computed_as(x.dtype), kernels.bernoulli, generator, p)
@@ -235,6 +236,7 @@ def normal(
         raise RuntimeError("normal expects all elements of std >= 0.0")
     shape = broadcast(tensors[0]._shape, tensors[-1]._shape)
     deviates = randn(shape, dtype=tensors[0].dtype, generator=generator)
+    deviates = deviates._on(max(x._device for x in tensors))
     result: Tensor = (deviates * std + mean).detach()
     return result
 

@@ -9,6 +9,7 @@ import numpy as np
 from luatorch._autograd.graph import record
 from luatorch._tensor.export import function, method, public
 from luatorch._tensor.joining import stack
+from luatorch._tensor.placement import by_engine
 from luatorch._tensor.shapes import Dims, integers, wrap_dims
 from luatorch._tensor.tensor import Tensor
 
@@ -41,7 +42,8 @@ def repeat_interleave(
 ) -> Tensor:
     """Each slice `repeats` times in a row. With no `dim`, each element."""
     if repeats is None:
-        x, repeats = Tensor._wrap(np.arange(len(x))), x
+        x, repeats = Tensor._wrap(np.arange(len(x)))._on(x._device), x
+    repeats = repeats._on(0) if isinstance(repeats, Tensor) else repeats
     if dim is None:
         x, dim = x.reshape(-1), 0
     try:
@@ -56,7 +58,10 @@ def flip(x: Tensor, *listed: Any, dims: Dims = None) -> Tensor:
     """A copy with the order reversed along these dimensions."""
     given = integers(listed if dims is None else [dims])
     axes = wrap_dims(given, x.ndim) if given else ()
-    out = Tensor._wrap(np.array(np.flip(x._array(), axes), order="C"))
+    if x._device:
+        out = by_engine(x, lambda array: array.flip(axes))
+    else:
+        out = Tensor._wrap(np.array(np.flip(x._array(), axes), order="C"))
     return record(out, "Flip", (x, lambda gradient: flip(gradient, axes)))
 
 
@@ -86,7 +91,10 @@ def roll(x: Tensor, shifts: Dims, dims: Dims = None) -> Tensor:
     steps, axes = integers([shifts]), [x._existing(d) for d in integers([dims])]
     if len(steps) != len(axes):
         raise RuntimeError(f"shifts and dimensions must align. shifts: {shifts}, dims: {dims}")
-    out = Tensor._wrap(np.roll(x._array(), steps, axes))
+    if x._device:
+        out = by_engine(x, lambda array: array.roll(steps, axes))
+    else:
+        out = Tensor._wrap(np.roll(x._array(), steps, axes))
     return record(out, "Roll", (x, lambda gradient: roll(gradient, [-n for n in steps], axes)))
 
 

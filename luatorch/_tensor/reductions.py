@@ -91,7 +91,7 @@ def require_floats(name: str, x: Tensor) -> Tensor:
 def _total(x: Tensor, over: Reduction, divisor: float = 1) -> Tensor:
     dims, dtype = over.dims, x.dtype
     x = converted(x, dtypes.int64 if dtype is dtypes.boolean else dtypes.computed_as(dtype))
-    if len(dims) == len(over.shape) and dtype.is_floating_point:
+    if len(dims) == len(over.shape) and dtype.is_floating_point and not x._device:
         value = kernels.sum_all(x) / divisor if divisor else math.nan
         return Tensor._filled(over.result, dtype, value)
     # Neighbouring dimensions go together, last first, so that nothing is transposed.

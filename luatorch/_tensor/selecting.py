@@ -8,8 +8,9 @@ import numpy as np
 from luatorch._autograd.graph import identity, record, record_write, tracks
 from luatorch._native.library import KernelError, kernels
 from luatorch._tensor import dtypes
-from luatorch._tensor.conversion import constant, converted, fitting, operand
+from luatorch._tensor.conversion import constant, converted, fitting, operand, together
 from luatorch._tensor.export import copying, function, method, public, require_tensor, with_twin
+from luatorch._tensor.placement import engine_arrays, host_arrays
 from luatorch._tensor.shapes import Shape, broadcast, replaced, wrap_dim
 from luatorch._tensor.tensor import Tensor
 
@@ -23,7 +24,7 @@ def _require_mask(name: str, mask: Tensor) -> None:
 def _value(value: Any, x: Tensor) -> Tensor:
     """A number or a 0-d tensor to store in `x`."""
     if not isinstance(value, Tensor):
-        return constant(fitting(value, x.dtype), x.dtype)
+        return constant(fitting(value, x.dtype), x.dtype, x._device)
     if value._shape:
         raise RuntimeError(
             f"expected a 0-dimensional value tensor, but got {value.ndim} dimensions"
@@ -32,19 +33,21 @@ def _value(value: Any, x: Tensor) -> Tensor:
 
 
 def _where_true(gradient: Tensor, condition: Tensor) -> Tensor:
-    return choose(condition, gradient, constant(0, gradient.dtype))
+    return choose(condition, gradient, constant(0, gradient.dtype, gradient._device))
 
 
 def _where_false(gradient: Tensor, condition: Tensor) -> Tensor:
-    return choose(condition, constant(0, gradient.dtype), gradient)
+    return choose(condition, constant(0, gradient.dtype, gradient._device), gradient)
 
 
 def choose(condition: Tensor, x: Tensor, y: Tensor, name: str = "Where") -> Tensor:
     shape = broadcast(broadcast(condition._shape, x._shape), y._shape)
+    on_gpu = condition._device or x._device or y._device
+    chosen, *choices = together(condition, x, y) if on_gpu else (condition, x, y)
     working = dtypes.computed_as(x.dtype)
     out = Tensor._blank(working, not shape)
-    choices = [converted(choice, working)._stretched(shape) for choice in (x, y)]
-    kernels.where(out, condition._stretched(shape), *choices)
+    choices = [converted(choice, working)._stretched(shape) for choice in choices]
+    kernels.where(out, chosen._stretched(shape), *choices)
     out = converted(out, x.dtype)
     return record(out, name, (x, _where_true, condition), (y, _where_false, condition))
 
@@ -106,6 +109,11 @@ def masked_scatter_(x: Tensor, mask: Tensor, source: Tensor) -> Tensor:
 @public("nonzero", "argwhere")
 def nonzero(x: Tensor, *, as_tuple: bool = False) -> Any:
     """The indices of the elements that are not 0: a row for each, or a vector per dimension."""
+    if x._device:
+        rows = engine_arrays().nonzero(
+            Tensor._blank(dtypes.int64), x.view(1) if as_tuple and not x.ndim else x
+        )
+        return rows.unbind(1) if as_tuple else rows
     if as_tuple:
         return tuple(map(Tensor._wrap, np.nonzero(np.atleast_1d(x._array()))))
     return Tensor._wrap(np.ascontiguousarray(np.argwhere(x._array())))
@@ -305,8 +313,9 @@ def scatter_reduce(
     if not include_self:
         scatter_(out, d, index, src.detach())
     places = list(np.indices(index._shape, sparse=True))
-    places[d] = index._array()
-    _COMBINATIONS[reduce].at(out._array(), tuple(places), src._array())
+    places[d] = index._on(0)._array()
+    with host_arrays([out]) as (values,):
+        _COMBINATIONS[reduce].at(values, tuple(places), src._on(0)._array())
     if not tracks(x, src):
         return out
     # Equal extremes share the gradient.

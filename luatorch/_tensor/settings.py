@@ -7,7 +7,7 @@ from typing import Any
 from luatorch._autograd import mode
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
-from luatorch._tensor.devices import CPU, Device, Layout, no_such_device, require_cpu
+from luatorch._tensor.devices import CPU, Device, Layout, no_such_device, number_of
 from luatorch._tensor.export import NAMESPACE, function
 from luatorch._tensor.random import Generator, default_generator
 from luatorch._tensor.shapes import Size
@@ -90,7 +90,8 @@ def get_default_device() -> Device:
 @function()
 def set_default_device(device: Any) -> None:
     """Accepts only the CPU."""
-    require_cpu(device)
+    if number_of(device):
+        raise NotImplementedError("the default device is the CPU: give factories a `device`")
 
 
 @function()

@@ -12,7 +12,7 @@ from luatorch._native.core import adopt
 from luatorch._native.handles import HOST, TensorHandle
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
-from luatorch._tensor.devices import CPU, Layout
+from luatorch._tensor.devices import Device, Layout, numbered
 from luatorch._tensor.differentiable import Differentiable
 from luatorch._tensor.dtypes import DType
 from luatorch._tensor.shapes import Shape, Size, expanded_strides, wrap_dim
@@ -36,10 +36,8 @@ class Tensor(Differentiable, TensorHandle):
 
     dtype: DType  # Booleans are bytes in the header.
 
-    device = CPU
     layout = Layout.strided
-    is_cpu = True
-    is_cuda = is_sparse = is_meta = False
+    is_sparse = is_meta = False
 
     def __new__(cls, *arguments: Any, device: Any = None) -> Self:
         tensor = cls._construct(dtypes.get_default_dtype(), arguments, device)
@@ -53,16 +51,20 @@ class Tensor(Differentiable, TensorHandle):
 
     @staticmethod
     def _blank(dtype: DType, scalar: bool = False) -> "Tensor":
-        """A tensor with no elements, for a kernel to resize."""
+        """A tensor with no elements, for a kernel to resize. It goes where the inputs are."""
         return adopt(Tensor, kernels.object_new(Tensor._TAG, dtype._code, HOST), dtype, scalar)
 
     @staticmethod
-    def _allocate(shape: Shape, dtype: DType) -> "Tensor":
+    def _allocate(shape: Shape, dtype: DType, device: int = HOST) -> "Tensor":
+        if device:
+            address = kernels.object_new(Tensor._TAG, dtype._code, device)
+            kernels.resize(out := adopt(Tensor, address, dtype, not shape), shape or (1,))
+            return out
         return adopt(Tensor, kernels.new_sized(dtype._code, shape or (1,)), dtype, not shape)
 
     @staticmethod
-    def _filled(shape: Shape, dtype: DType, value: float) -> "Tensor":
-        kernels.fill(out := Tensor._allocate(shape, dtype), value)
+    def _filled(shape: Shape, dtype: DType, value: float, device: int = HOST) -> "Tensor":
+        kernels.fill(out := Tensor._allocate(shape, dtype, device), value)
         return out
 
     @staticmethod
@@ -85,6 +87,15 @@ class Tensor(Differentiable, TensorHandle):
         """A new header on the same elements, which autograd does not connect with this one."""
         return adopt(subclass or Tensor, kernels.new_alias(self), self.dtype, self._scalar)
 
+    def _on(self, device: int) -> "Tensor":
+        """This tensor if it is on that device, else a copy without history."""
+        return self if self._device == device else self._copied_to(device)
+
+    def _copied_to(self, device: int) -> "Tensor":
+        address = kernels.object_new(Tensor._TAG, self.dtype._code, device)
+        kernels.assign(out := adopt(Tensor, address, self.dtype, self._scalar), self)
+        return out
+
     def _strided(self, shape: Shape, strides: Sequence[int] = (), shift: int = 0) -> "Tensor":
         """Like `_alias`, in another layout. No strides mean contiguous ones."""
         address = kernels.new_view(self, shift, shape or (1,), strides)
@@ -98,8 +109,8 @@ class Tensor(Differentiable, TensorHandle):
         return self._strided(shape, expanded_strides(own, self._steps, shape))
 
     def _become(self, other: "Tensor") -> None:
-        """Views what `other` views. Lua sees the change, unless the element type differs."""
-        if self.dtype._element is other.dtype._element:
+        """Views what `other` views. Lua sees the change, unless the type or device differs."""
+        if self.dtype._element is other.dtype._element and self._device == other._device:
             kernels.set(self, other)
         else:
             self._swap_header(other._alias())
@@ -109,10 +120,27 @@ class Tensor(Differentiable, TensorHandle):
         self._address, other._address = other._address, self._address
 
     def _array(self) -> NDArray[Any]:
+        if self._device:
+            raise TypeError(
+                f"can't convert {self.device} device type tensor to numpy. Use Tensor.cpu() to "
+                "copy the tensor to host memory first."
+            )
         array = TensorHandle.numpy(self)
         if self.dtype is dtypes.boolean:
             array = array.view(np.bool_)
         return array.reshape(self._shape) if self._scalar else array
+
+    @property
+    def device(self) -> Device:
+        return numbered(self._device)
+
+    @property
+    def is_cuda(self) -> bool:
+        return self._device != HOST
+
+    @property
+    def is_cpu(self) -> bool:
+        return self._device == HOST
 
     @property
     def shape(self) -> Size:
@@ -154,6 +182,10 @@ class Tensor(Differentiable, TensorHandle):
         return self.dtype.itemsize
 
     def data_ptr(self) -> int:
+        if self._device:
+            from luatorch._device.arrays import lend
+
+            return lend(self).data_ptr()
         return kernels.first_element(self) or 0
 
     def is_contiguous(self, memory_format: Layout = Layout.contiguous_format) -> bool:
@@ -171,14 +203,14 @@ class Tensor(Differentiable, TensorHandle):
         """The only element, as a Python number."""
         if (count := self.numel()) != 1:
             raise RuntimeError(f"a Tensor with {count} elements cannot be converted to Scalar")
-        if self.dtype is dtypes.float16:
-            return self._array().item()
+        if self._device or self.dtype is dtypes.float16:
+            return self._on(HOST)._array().item()
         c_type: type[ctypes._SimpleCData[Any]] = _C_TYPES[self.dtype]
         return c_type.from_address(kernels.first_element(self)).value
 
     def tolist(self) -> Any:
         """The elements as nested lists."""
-        return self._array().tolist()
+        return self._on(HOST)._array().tolist()
 
     def numpy(self, *, force: bool = False) -> NDArray[Any]:
         """An array over the same memory."""
@@ -187,7 +219,7 @@ class Tensor(Differentiable, TensorHandle):
                 "Can't call numpy() on Tensor that requires grad. "
                 "Use tensor.detach().numpy() instead."
             )
-        return self._array()
+        return (self._on(HOST) if force else self)._array()
 
     def _number(self) -> Any:
         if self.numel() != 1:

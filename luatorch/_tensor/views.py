@@ -10,6 +10,7 @@ from luatorch._autograd.graph import identity, make_node, tracks
 from luatorch._native.core import dense_view
 from luatorch._tensor import dtypes
 from luatorch._tensor.export import attribute, function, method, public
+from luatorch._tensor.placement import engine_arrays
 from luatorch._tensor.shapes import (
     Dims,
     Shape,
@@ -87,7 +88,10 @@ def view(x: Tensor, *shape: Any, size: Any = None, dtype: Any = None) -> Tensor:
 
 def _reinterpreted(x: Tensor, dtype: dtypes.DType) -> Tensor:
     try:
-        out = Tensor._wrap(x._array().view(dtype._numpy))
+        if x._device:
+            out: Tensor = engine_arrays().reinterpreted(Tensor, x, dtype)
+        else:
+            out = Tensor._wrap(x._array().view(dtype._numpy))
     except ValueError as error:
         raise RuntimeError(f"cannot view {x.dtype} as {dtype}: {error}") from None
     out._counter = x._shared_counter()

@@ -91,7 +91,9 @@ class FunctionCtx(Node):
             )
         adopted = tuple(self._adopt(result, i, arguments) for i, result in enumerate(results))
         self._outputs = len(results)
-        self._layouts = [(r._shape, r.dtype) if isinstance(r, Tensor) else None for r in results]
+        self._layouts = [
+            (r._shape, r.dtype, 0, r._device) if isinstance(r, Tensor) else None for r in results
+        ]
         own = [r if getattr(r, "_node", None) is self else None for r in adopted]
         self._saved = [None if t is None else Saved(t, _position(t, own)) for t in self._to_save]
         self._to_save = self._dirty = self._constant = ()
@@ -100,7 +102,7 @@ class FunctionCtx(Node):
     def _backward(self, gradients: Gradients, wanted: Sequence[Edge | None]) -> Gradients:
         if self._materializes:
             gradients = [
-                Tensor._filled(*layout, 0) if gradient is None and layout else gradient
+                Tensor._filled(*layout) if gradient is None and layout else gradient
                 for gradient, layout in zip(gradients, self._layouts, strict=True)
             ]
         self.needs_input_grad = tuple(edge is not None for edge in wanted)

@@ -12,6 +12,7 @@ from luatorch._autograd import engine, mode
 from luatorch._distributed import collectives, group
 from luatorch._distributed.replicas import Replicas
 from luatorch._tensor import Tensor
+from luatorch._tensor.placement import host_arrays
 from luatorch.nn._module import Module
 
 # The parameters that have each wrapper's hook, by id. Copies and files must not hold this.
@@ -46,7 +47,8 @@ class DistributedDataParallel(Module):
         self.broadcast_buffers, self.bucket_cap_mb = broadcast_buffers, bucket_cap_mb
         self.require_backward_grad_sync = self._synchronizing = True
         state = [*self.module.named_parameters(), *self.module.named_buffers()]
-        self._replicas().start({key: tensor._array() for key, tensor in state})
+        with host_arrays(tensor for _, tensor in state) as arrays:
+            self._replicas().start(dict(zip(dict(state), arrays, strict=True)))
 
     def _replicas(self) -> Replicas:
         return Replicas(group.current(), self.bucket_cap_mb)
@@ -86,8 +88,10 @@ class DistributedDataParallel(Module):
         for parameter in itertools.compress(learnt, used):
             if parameter.grad is None:
                 parameter.grad = parameter.new_zeros(parameter.shape)
-            gradients.append(parameter.grad._array())
+            gradients.append(parameter.grad)
         replicas = self._replicas()
-        replicas.average(gradients)
+        with host_arrays(gradients) as arrays:
+            replicas.average(arrays)
         if self.broadcast_buffers:
-            replicas.copy_from_first(buffer._array() for buffer in self.buffers())
+            with host_arrays(self.buffers()) as arrays:
+                replicas.copy_from_first(arrays)

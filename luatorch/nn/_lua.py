@@ -96,7 +96,12 @@ class LuaModule(Module):
         self._share_again()
 
     def _apply(self, fn: Callable[[Tensor], Tensor]) -> Self:
-        self.lua.type(fn(Tensor(0)).type())
+        like = next(self.parameters(), Tensor(0))
+        name = fn(like.new_empty(0)).type()
+        if name.startswith("torch.cuda."):
+            self.lua._bridge.module("cunn")
+            name = "torch.Cuda" + name.removeprefix("torch.cuda.").removeprefix("Float")
+        self.lua.type(name)
         super()._apply(fn)
         self._share_again()
         return self

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 from luatorch._autograd.mode import no_grad
 from luatorch._tensor import Tensor, dtypes
-from luatorch._tensor.devices import refuse
 from luatorch._tensor.differentiable import RemovableHandle
 from luatorch.nn._hooks import Hook, call_with_hooks
 from luatorch.nn._state import Stateful
@@ -115,16 +114,20 @@ class Module(Stateful):
         return self
 
     def to(self, *args: Any, **kwargs: Any) -> Self:
-        """Converts the floating-point tensors. It takes what `Tensor.to` takes."""
+        """Moves all tensors, and converts the floating-point ones, as `Tensor.to` does."""
         # Where no type is asked for, a mask comes back as it went.
         dtype = Tensor._blank(dtypes.boolean).to(*args, **kwargs).dtype
-        if dtype is dtypes.boolean:
-            return self
-        if not dtype.is_floating_point:
+        if not (dtype.is_floating_point or dtype is dtypes.boolean):
             raise TypeError(
                 f"nn.Module.to only accepts floating point dtypes, but got desired dtype={dtype}"
             )
-        return self._apply(lambda x: x.to(dtype) if x.is_floating_point() else x)
+
+        def convert(x: Tensor) -> Tensor:
+            if x.is_floating_point():
+                return x.to(*args, **kwargs)
+            return x.to(x.new_empty(0).to(*args, **kwargs).device)
+
+        return self._apply(convert)
 
     def type(self, dst_type: Any) -> Self:
         """Converts every tensor, integers too."""
@@ -140,11 +143,12 @@ class Module(Stateful):
         return self.to(dtypes.float16)
 
     def cpu(self) -> Self:
-        return self
+        return self._apply(lambda x: x.cpu())
 
     def cuda(self, device: Any = None) -> Self:
-        """Raises an error: luatorch has no GPU back end."""
-        refuse()
+        """Moves all tensors to that GPU, or by default the current one."""
+        Tensor(0).cuda(device)  # so that a module with no tensors has the errors too
+        return self._apply(lambda x: x.cuda(device))
 
     def extra_repr(self) -> str:
         """What `repr` shows between the parentheses, before the children."""

@@ -155,7 +155,7 @@ def orthogonal_(tensor: Tensor, gain: float = 1, generator: Any = None) -> Tenso
         raise ValueError("Only tensors with 2 or more dimensions are supported")
     noise = normal_(tensor.new_empty(tensor._shape), generator=generator).flatten(1).double()
     wide = noise.size(0) < noise.size(1)
-    q, r = np.linalg.qr(noise.numpy().T if wide else noise.numpy())
+    q, r = np.linalg.qr((noise.T if wide else noise).numpy(force=True))
     # The signs make every orthogonal matrix equally likely.
     q = q * np.sign(np.diagonal(r)) * gain
     return tensor.copy_(Tensor._wrap((q.T if wide else q).reshape(tensor._shape)))

@@ -156,6 +156,16 @@ PyObject* ndim(PyObject* self, void*) {
   return x ? PyLong_FromLong(is_scalar(self, *x) ? 0 : std::max(x->nDimension, 1)) : nullptr;
 }
 
+// A GPU's number, or 0.
+int device_of(const lt_tensor& x) {
+  return std::max<int>(x.storage ? x.storage->device : x.device, 0);
+}
+
+PyObject* device(PyObject* self, void*) {
+  const lt_tensor* x = header_of(self);
+  return x ? PyLong_FromLong(device_of(*x)) : nullptr;
+}
+
 PyObject* storage_address(PyObject* self, void*) {
   const lt_tensor* x = header_of(self);
   return x ? PyLong_FromVoidPtr(x->storage) : nullptr;
@@ -181,21 +191,17 @@ const lt_tensor* operand(PyObject* value) {
   return is_complete ? static_cast<const lt_tensor*>(handle_of(value).address) : nullptr;
 }
 
-bool is_on_host(const lt_tensor& x) {
-  return (x.storage ? x.storage->device : x.device) == LT_HOST;
-}
-
 PyObject* result_for(PyObject*, PyObject* const* arguments, Py_ssize_t count) {
   if (!require_count("result_for", count, 3)) return nullptr;
   const lt_tensor *x = operand(arguments[1]), *y = operand(arguments[2]);
   if (!x || !y) Py_RETURN_NONE;
   PyObject **own = fields_of(arguments[1]), **other = fields_of(arguments[2]);
   const bool agree = own[kDtype] == other[kDtype] && own[kScalar] == other[kScalar] &&
-                     is_on_host(*x) && is_on_host(*y) &&
+                     device_of(*x) == device_of(*y) &&
                      std::equal(x->size, x->size + x->nDimension, y->size, y->size + y->nDimension);
   if (!agree) Py_RETURN_NONE;
   void* address;
-  if (has_failed(object_new(kTensorTag, x->type, LT_HOST, &address))) return nullptr;
+  if (has_failed(object_new(kTensorTag, x->type, device_of(*x), &address))) return nullptr;
   return new_tensor(arguments[0], address, own[kDtype], own[kScalar]);
 }
 
@@ -263,6 +269,7 @@ PyMemberDef tensor_members[] = {member("dtype", kDtype),
 PyGetSetDef tensor_properties[] = {{"_shape", shape, {}, {}, {}},
                                    {"_steps", steps, {}, {}, {}},
                                    {"ndim", ndim, {}, "The number of dimensions.", {}},
+                                   {"_device", device, {}, {}, {}},
                                    {"_storage_address", storage_address, {}, {}, {}},
                                    {}};
 PyMethodDef tensor_methods[] = {{"_start", as_method(restart), METH_FASTCALL, nullptr}, {}};

@@ -154,7 +154,11 @@ local function check_against_torch7(name)
     local exact, single, variants = {}, {}, nil
     each_op(name, function(op)
       local outcome = op:try(op:build(sample))
-      table.insert(op.type == 'Float' and single or exact, outcome or 'fails')
+      local found = outcome
+      if package.loaded.on_device and not record.layout then
+        found = require('on_device').try(op, op:build(sample))
+      end
+      table.insert(op.type == 'Float' and single or exact, found or 'fails')
       variants = outcome and op:variants(sample, outcome) or variants
     end)
     assert(variants, 'a sample fails for every type')

@@ -17,6 +17,7 @@
 local check = require('check')
 local digest = require('digest')
 
+-- on_device.lua sets `moved`, which gives a layer's stand-in on a GPU.
 local layers = {}
 
 local SEED, STEP = 11, 1e-6
@@ -250,9 +251,10 @@ local function verify(case)
   local record = case.own and function() end or check.recorded
   record({ tostring(module), layers.fields(module, set_of(case.ignore)) })
   record({ module:parameters() or {}, torch.random() })
-  local expected = case:run(module, copy)
-  record(expected, case.tolerance)
-  for _, entry in ipairs(IS_LUATORCH and steps or {}) do
+  local expected = case:run(layers.moved and layers.moved(module) or module, copy)
+  -- PyTorch finds the positions of bilinear samples in double precision, and Torch7 in single.
+  record(expected, case.tolerance or layers.moved and 1e-6 or nil)
+  for _, entry in ipairs(IS_LUATORCH and not layers.moved and steps or {}) do
     if not case.skipped[entry.name] then
       local ok, problem = pcall(entry.body, case, expected)
       if not ok then

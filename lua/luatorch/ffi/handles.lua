@@ -148,6 +148,8 @@ end
 -- A state with no Cuda classes takes what `--cuda=cpu` made as the host object that it is.
 local function class_of(header)
   local tag, code, device = header.tag, header.type, header.device
+  local storage = tag == handles.TAGS.Tensor and cast('lt_Tensor *', header).storage or nil
+  device = storage ~= nil and storage.device > 0 and storage.device or device
   if device > 0 and not metatables[class_key(tag, code, device)] then
     providers.load('torch.Cuda')
   end

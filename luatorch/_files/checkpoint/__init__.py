@@ -1,5 +1,6 @@
 """`save` and `load`, for PyTorch's files, .safetensors and Torch7's .t7."""
 
+import copy
 import os
 from collections.abc import Mapping
 from typing import IO, Any
@@ -10,7 +11,7 @@ from luatorch._files.checkpoint import pytorch_files, safetensors_files
 from luatorch._files.checkpoint.storages import Damaged
 from luatorch._lua.objects import LuaObject
 from luatorch._tensor import Tensor
-from luatorch._tensor.devices import Device, require_cpu
+from luatorch._tensor.devices import Device, number_of
 from luatorch.nn import LuaModule, Module
 
 File = str | os.PathLike[str] | IO[bytes]
@@ -76,10 +77,10 @@ def load(
 
     Only tensors and plain containers are loaded, unless `weights_only` is False. That lets the file
     run any code, as a whole model needs: use it for files that you trust. Every tensor comes to the
-    CPU and into memory, whatever `map_location` and `mmap` say, and bfloat16 becomes float32.
+    CPU, unless `map_location` is a GPU or its name. `mmap` is ignored. bfloat16 becomes float32.
     """
-    if isinstance(map_location, str | Device):
-        require_cpu(map_location)
+    if isinstance(map_location, str | Device) and (device := number_of(map_location)):
+        return copy.deepcopy(load(f, weights_only=weights_only), {"device": device})
     trusted = weights_only is not None and not weights_only
     path = os.fsdecode(f) if isinstance(f, str | os.PathLike) else None
     try:

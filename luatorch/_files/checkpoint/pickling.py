@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from luatorch._native.library import kernels
 from luatorch._tensor import Tensor
 from luatorch._tensor.devices import Device
 from luatorch._tensor.dtypes import DType
@@ -60,7 +60,10 @@ class Pickler(pickle._Pickler):
         key = self._keys.setdefault((storage._address if storage else 0, dtype), len(self.storages))
         if key == len(self.storages):
             self._held.append(storage)
-            self.storages.append(storage.numpy() if storage else np.empty(0, np.uint8))
+            whole = Tensor._blank(dtype)
+            if storage:
+                kernels.storage_as_tensor(whole, storage)
+            self.storages.append(whole._on(0)._array())
         kind = _Name("torch", f"{dtype._title}Storage")
         return "storage", kind, str(key), "cpu", len(self.storages[key])
 

@@ -25,7 +25,7 @@ def _start(mode: str) -> str | None:
         try:
             _device.start(mode)
         except _device.UnavailableError as problem:
-            return str(problem)
+            return f"{problem}. Run the script with `th --cuda=cpu` to do its GPU work on the CPU"
     elif _first.acquire(blocking=False):
         print("luatorch: --cuda=cpu: this script's CUDA work runs on the CPU", file=sys.stderr)
     return None

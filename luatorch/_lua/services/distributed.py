@@ -10,18 +10,21 @@ from luatorch import distributed
 from luatorch._distributed import group
 from luatorch._distributed.replicas import Replicas
 from luatorch._lua.errors import PlainError
+from luatorch._tensor.placement import host_arrays
 from luatorch.utils.data import DistributedSampler
 
 
 def _start(bucket_mb: float, keys: Any, tensors: Any) -> None:
-    state = {key: tensor._array() for key, tensor in zip(keys, tensors, strict=True)}
-    Replicas(group.current(), bucket_mb).start(state)
+    with host_arrays(tensors) as arrays:
+        Replicas(group.current(), bucket_mb).start(dict(zip(keys, arrays, strict=True)))
 
 
 def _synchronize(bucket_mb: float, averaged: Any, copied: Any) -> None:
     replicas = Replicas(group.current(), bucket_mb)
-    replicas.average(tensor._array() for tensor in averaged)
-    replicas.copy_from_first(tensor._array() for tensor in copied)
+    with host_arrays(averaged) as arrays:
+        replicas.average(arrays)
+    with host_arrays(copied) as arrays:
+        replicas.copy_from_first(arrays)
 
 
 def _share(count: int, epoch: int, *options: Any) -> Any:

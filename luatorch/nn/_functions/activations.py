@@ -91,7 +91,7 @@ def _slanted(g: Tensor, x: Tensor, weight: Tensor) -> Tensor:
 
 
 def _slope_gradient(g: Tensor, x: Tensor, weight: Tensor) -> Tensor:
-    out = Tensor._filled(weight._shape, x.dtype, 0)
+    out = Tensor._filled(weight._shape, x.dtype, 0, x._device)
     thnn.PReLU_accGradParameters(x, g, None, None, out, None, None, _planes(weight), 1)
     return out
 

@@ -35,7 +35,7 @@ class _Geometry(NamedTuple):
         return record(out, "Convolution", (g, self.output, weight), to_weight)
 
     def weight_gradient(self, g: Tensor, x: Tensor) -> Tensor:
-        out = Tensor._filled(self.weight, g.dtype, 0)
+        out = Tensor._filled(self.weight, g.dtype, 0, g._device)
         kernels.convolution_weight_gradient(out, None, x, g, 1, *self.window)
         to_g = (g, lambda weight, x: self.output(x, weight), x)
         to_x = (x, lambda weight, g: self.input_gradient(g, weight), g)

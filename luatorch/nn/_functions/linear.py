@@ -22,7 +22,7 @@ class LinearBackward0(Fused):
         if to_x and state.enabled:
             grad_x = g @ weight
         elif to_x:
-            grad_x = Tensor._allocate(to_x.shape, g.dtype)
+            grad_x = Tensor._allocate(to_x.shape, g.dtype, g._device)
             # The kernel reads only the sizes of its first argument.
             thnn.Linear_updateGradInput(grad_x, g, grad_x, weight)
         if to_weight and not state.enabled:

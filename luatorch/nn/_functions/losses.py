@@ -1,6 +1,7 @@
 """Loss functions. `reduction` is "mean", "sum" or "none"; older code passes two flags instead."""
 
 import warnings
+from typing import Any
 
 from luatorch._autograd.graph import record
 from luatorch._native.library import kernels, thnn
@@ -38,7 +39,7 @@ def _difference(x: Tensor, target: Tensor) -> Tensor:
 
 
 def _squared_error_rule(g: Tensor, x: Tensor, other: Tensor, scale: float) -> Tensor:
-    return (x - other) * (g * scale if g._requires_grad else g.item() * scale)
+    return (x - other) * (g * scale if g._requires_grad or g._device else g.item() * scale)
 
 
 def mse_loss(
@@ -117,12 +118,26 @@ def _require_labels(x: Tensor, target: Tensor) -> None:
         raise RuntimeError(f"Expected target size {list(expected)}, got {list(given)}")
 
 
+def _composed_label_losses(
+    x: Tensor, target: Tensor, weight: Tensor | None, ignored: int, reduction: str
+) -> tuple[Tensor, Tensor]:
+    """On a GPU, where the kernel's total weight would be a number to wait for."""
+    d, kept = int(x.ndim > 1), target != ignored
+    classes = target.long() * kept
+    weights = kept.to(x.dtype) if weight is None else weight.take(classes) * kept
+    losses = (x.gather(d, classes.unsqueeze(d)).squeeze(d) * -weights).where(kept, 0)
+    total = weights.sum()
+    return losses.sum() / total if reduction == "mean" else _reduced(losses, reduction), total
+
+
 def _label_losses(
     x: Tensor, target: Tensor, weight: Tensor | None, ignored: int, reduction: str
-) -> tuple[Tensor, float]:
+) -> tuple[Tensor, Any]:
     """The reduced loss, and the total weight of the labels."""
     _require_labels(x, target)
     require_same_type(x, weight=weight)
+    if x._device:
+        return _composed_label_losses(x, target, weight, ignored, reduction)
     shape, total = x._shape, 0.0
 
     def forward(x: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
