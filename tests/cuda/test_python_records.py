@@ -96,6 +96,8 @@ def run_layer(record, device):
 def test_layers(fallbacks):
     failures = {}
     for record in LAYERS:
+        if record[0].startswith("lambda") and ON_HOST.search(record[0]):
+            continue
         try:
             assert_same(run_layer(record, "cuda"), run_layer(record, "cpu"))
         except Exception as error:

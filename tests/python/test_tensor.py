@@ -67,7 +67,7 @@ def test_dlpack_shares_with_an_older_producer_and_a_capsule(lua):
     assert array.tolist() == [[4, 4, 4], [7, 4, 7]]
     with pytest.raises(TypeError, match="list is no DLPack capsule"):
         torch.from_dlpack([1])
-    with pytest.raises(BufferError, match=r"LUATORCH_CUDA is cpu|no such back end"):
+    with pytest.raises(BufferError, match="cannot be exported"):
         torch.ones(1).__dlpack__(dl_device=(2, 0))
 
 
@@ -196,7 +196,7 @@ def test_the_default_type_and_the_thread_count_can_be_set():
 def test_other_devices_are_refused_with_the_reason(code, monkeypatch):
     monkeypatch.setenv("LUATORCH_CUDA", "cpu")
     assert not (torch.cuda.is_available() or torch.backends.mps.is_available())
-    with pytest.raises(AssertionError, match="CPU only"):
+    with pytest.raises(AssertionError, match=r"LUATORCH_CUDA is cpu|no such back end"):
         eval(code, {"torch": torch, "x": torch.ones(1)})
 
 
