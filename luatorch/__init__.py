@@ -10,7 +10,9 @@ from luatorch._lua.objects import LuaObject as LuaObject
 from luatorch._lua.runtime import Runtime as Runtime
 
 if TYPE_CHECKING:
+    from luatorch import accelerator as accelerator
     from luatorch import autograd as autograd
+    from luatorch import backends as backends
     from luatorch import cuda as cuda
     from luatorch import distributed as distributed
     from luatorch import linalg as linalg
@@ -32,7 +34,18 @@ __version__ = "0.1.0"
 
 # `th` imports this package too, and starts sooner without the PyTorch-style API. That loads on
 # first use: the submodules, the names below from their modules, and all else from `_tensor`.
-_SUBMODULES = ("autograd", "cuda", "distributed", "linalg", "nn", "optim", "utils", "vision")
+_SUBMODULES = (
+    "accelerator",
+    "autograd",
+    "backends",
+    "cuda",
+    "distributed",
+    "linalg",
+    "nn",
+    "optim",
+    "utils",
+    "vision",
+)
 _ELSEWHERE = {
     "load": "luatorch._files.checkpoint",
     "save": "luatorch._files.checkpoint",

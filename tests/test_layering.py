@@ -13,7 +13,7 @@ PYTHON_LAYERS = """
     _distributed _files _ops
     _autograd _device _rocks
     _tensor
-    _lua autograd cuda distributed linalg
+    _lua accelerator autograd backends cuda distributed linalg
     _files.t7 _help _lua.autograd _repl
     _debugging _notebook nn utils
     _files.checkpoint optim vision

@@ -38,14 +38,17 @@ class Runtime:
         _open[self._bridge] = None
 
     @classmethod
-    def shared(cls) -> Self:
+    def shared(cls, *, cuda: str | None = None) -> Self:
         """The runtime that `load_lua`, unpickling and `%%lua` use, so that their models combine.
 
         Like any other it ends with its last reference, and then the next call makes a new one.
+        So does a call that names another `cuda` mode than it has.
         """
         with _sharing:
             bridge = next((bridge for bridge in _shared if not bridge.closed), None)
-            runtime = cls._around(bridge) if bridge else cls()
+            fits = bridge is not None and cuda in (None, bridge.options["cuda"])
+            runtime = cls._around(bridge) if bridge and fits else cls(cuda=cuda)
+            _shared.clear()
             _shared.add(runtime._bridge)
             return runtime
 

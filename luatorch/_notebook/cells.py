@@ -70,8 +70,8 @@ class _Gathering:
 
 
 class Cells:
-    def __init__(self, publish: Publisher, cuda: str | None) -> None:
-        self.runtime = Runtime(cuda=cuda)
+    def __init__(self, runtime: Runtime, publish: Publisher) -> None:
+        self.runtime = runtime
         self.session = Session(self.runtime._bridge)
         self.session.guard_loops()
         self._publish = publish

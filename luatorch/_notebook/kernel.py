@@ -11,6 +11,7 @@ from prompt_toolkit.document import Document
 
 from luatorch import __version__
 from luatorch._lua.errors import LuaExit, report_of
+from luatorch._lua.runtime import Runtime
 from luatorch._notebook.cells import Bundle, Cells
 from luatorch._repl.completion import LuaCompleter
 
@@ -47,7 +48,7 @@ class LuaKernel(Kernel):
     _is_silent = False
 
     def open(self, cuda: str | None) -> None:
-        self._cells = Cells(self._publish, cuda)
+        self._cells = Cells(Runtime(cuda=cuda), self._publish)
 
     def set_parent(self, ident: Any, parent: Any, channel: str = "shell") -> None:
         super().set_parent(ident, parent, channel)

@@ -6,6 +6,7 @@ from IPython.core.error import UsageError
 
 from luatorch._device import chosen_mode
 from luatorch._lua.errors import LuaError, report_of
+from luatorch._lua.runtime import Runtime
 from luatorch._notebook.cells import Bundle, Cells
 
 
@@ -33,7 +34,7 @@ class _Magic:
             chosen_mode(cuda)
         except ValueError as error:
             raise UsageError(error) from None
-        self._cells = self._cells or Cells(self._publish, cuda)
+        self._cells = self._cells or Cells(Runtime.shared(cuda=cuda), self._publish)
         if cuda not in (None, mode := self._cells.runtime._bridge.options["cuda"]):
             raise UsageError(
                 f"Lua is already running with --cuda={mode}: restart the kernel, and give "

@@ -1,6 +1,6 @@
 """Neural networks, as PyTorch spells them."""
 
-from luatorch.nn import functional, init, parallel, parameter, utils
+from luatorch.nn import functional, init, modules, parallel, parameter, utils
 from luatorch.nn._layers.activations import (
     ELU,
     GELU,
@@ -183,6 +183,7 @@ __all__ = [
     "ZeroPad2d",
     "functional",
     "init",
+    "modules",
     "parallel",
     "parameter",
     "utils",

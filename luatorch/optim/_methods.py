@@ -1,13 +1,13 @@
-"""The optimisers. Each updates a parameter and its state in one kernel call."""
+"""The optimisers. All but Adadelta update a parameter and its state in one kernel call."""
 
 import math
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from luatorch._native.library import kernels
 from luatorch._tensor import Tensor, dtypes
 from luatorch._tensor.conversion import constant
-from luatorch.optim._optimizer import Group, Optimizer
+from luatorch.optim.optimizer import Group, Optimizer
 
 _TITLES = {"lr": "learning rate", "eps": "epsilon value"}
 _NOT_NEGATIVE = ("lr", "eps", "momentum", "weight_decay", "alpha", "lr_decay")
@@ -188,3 +188,39 @@ class Adagrad(_Method):
             state["sum"] = x.new_full(x._shape, group["initial_accumulator_value"])
         options = state["sum"], None, rate, group["eps"]
         kernels.optim_adagrad(x, gradient, group["weight_decay"], False, *options)
+
+
+class Adadelta(_Method):
+    """Steps scaled by the ratio of two running means: of the squared steps, and gradients."""
+
+    _IGNORED = RMSprop._IGNORED
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1.0,
+        rho: float = 0.9,
+        eps: float = 1e-6,
+        weight_decay: float = 0,
+        foreach: bool | None = None,
+        *,
+        maximize: bool = False,
+        **ignored: Any,
+    ) -> None:
+        if not 0 <= rho <= 1:
+            raise ValueError(f"Invalid rho value: {rho}")
+        options = {"lr": lr, "rho": rho, "eps": eps, "weight_decay": weight_decay}
+        super().__init__(params, ignored | {"foreach": foreach}, **options, maximize=maximize)
+
+    def _update(self, x: Tensor, gradient: Tensor, group: Group) -> None:
+        self._count_step(x)
+        gradients, steps = (
+            cast(Tensor, self._buffer(x, name)) for name in ("square_avg", "acc_delta")
+        )
+        rho, eps, x, gradient = group["rho"], group["eps"], x.detach(), gradient.detach()
+        if group["weight_decay"]:
+            gradient = gradient.add(x, alpha=group["weight_decay"])
+        gradients.mul_(rho).addcmul_(gradient, gradient, value=1 - rho)
+        step = (steps + eps).div_(gradients + eps).sqrt_().mul_(gradient)
+        steps.mul_(rho).addcmul_(step, step, value=1 - rho)
+        x.add_(step, alpha=-group["lr"])

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from luatorch.optim._optimizer import Optimizer
+from luatorch.optim.optimizer import Optimizer
 
 __all__ = [
     "CosineAnnealingLR",

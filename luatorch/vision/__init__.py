@@ -1,5 +1,5 @@
-"""Image models and transforms, under torchvision's names."""
+"""Image data sets, models and transforms, under torchvision's names."""
 
-from luatorch.vision import models, transforms
+from luatorch.vision import datasets, models, transforms, utils
 
-__all__ = ["models", "transforms"]
+__all__ = ["datasets", "models", "transforms", "utils"]

@@ -139,6 +139,8 @@ OPTIMIZERS = [
     "RMSprop(groups)",
     "RMSprop(groups, 0.02, 0.9, 1e-4, 0.1, 0.5, True)",
     "Adagrad(groups, 0.1, 0.05, 0.01, 0.2)",
+    "Adadelta(groups)",
+    "Adadelta(groups, 0.5, 0.8, 1e-3, 0.1, maximize=True)",
 ]
 
 SCHEDULES = [

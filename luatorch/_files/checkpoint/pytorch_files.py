@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from luatorch._files.checkpoint.pickling import Pickler
-from luatorch._files.checkpoint.storages import Damaged, Storage, Stored, is_count
-from luatorch._files.checkpoint.unpickling import Refused, Unpickler, WeightsUnpickler
+from luatorch._files.checkpoint.storages import Damaged, Refused, Storage, Stored, is_count
+from luatorch._files.checkpoint.unpickling import Unpickler, WeightsUnpickler
 
 _ALIGNMENT = 64  # PyTorch can map records that start at a multiple of this.
 _LOCAL_HEADER, _ZIP64_FIELD, _FIELD_HEADER = 30, 20, 4

@@ -1,5 +1,6 @@
 """The elements in a checkpoint, and the checked views of them."""
 
+import pickle
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,17 @@ _MOST_DIMENSIONS = 64
 
 class Damaged(Exception):
     """Says what is wrong with a file. `load` adds its name."""
+
+
+class Refused(pickle.UnpicklingError):
+    """The file asks for something that `load` will not do."""
+
+
+def untrusted(what: str) -> Refused:
+    return Refused(
+        f"Weights only load failed: the file wants to {what}, which could run any code. If you "
+        "trust the file, load it with weights_only=False."
+    )
 
 
 class Stored(NamedTuple):

@@ -5,22 +5,19 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from luatorch._files.checkpoint.storages import BFLOAT16, Damaged, Storage, Stored
+from luatorch._files.checkpoint import arrays
+from luatorch._files.checkpoint.storages import (
+    BFLOAT16,
+    Damaged,
+    Refused,
+    Storage,
+    Stored,
+    untrusted,
+)
 from luatorch._tensor import Tensor, dtypes
 from luatorch._tensor.devices import Device
 from luatorch._tensor.shapes import Size
 from luatorch.nn import Parameter
-
-
-class Refused(pickle.UnpicklingError):
-    """The file asks for something that `load` will not do."""
-
-
-def _untrusted(what: str) -> Refused:
-    return Refused(
-        f"Weights only load failed: the file wants to {what}, which could run any code. If you "
-        "trust the file, load it with weights_only=False."
-    )
 
 
 def _tensor(
@@ -64,7 +61,7 @@ def _from_plain(kind: Callable[..., Any]) -> Callable[..., Any]:
 
 def _bytes(text: Any, encoding: Any) -> bytes:
     if encoding != "latin1":
-        raise _untrusted("use a codec")
+        raise untrusted("use a codec")
     return str.encode(text, "latin1")
 
 
@@ -91,6 +88,7 @@ _HARMLESS: dict[str, Any] = {
     "collections.OrderedDict": _from_plain(OrderedDict),
     "collections.Counter": _from_plain(Counter),
     "_codecs.encode": _bytes,
+    **arrays.NAMES,
     "builtins.complex": complex,
     **{
         f"builtins.{kind.__name__}": _from_plain(kind)
@@ -129,14 +127,16 @@ class WeightsUnpickler(Unpickler):
 
     def _find_other(self, module: str, name: str) -> Any:
         if (known := _HARMLESS.get(f"{module.replace('__builtin__', 'builtins')}.{name}")) is None:
-            raise _untrusted(f"use {module}.{name}")
+            raise untrusted(f"use {module}.{name}")
         return known
 
     def _set_attributes(self) -> None:
-        """Only a state dict has any: its `_metadata`."""
+        """Only NumPy's objects have any, and a state dict: its `_metadata`."""
         state, target = self.stack.pop(), self.stack[-1]
+        if arrays.set_state(target, state):
+            return
         if type(target) is not OrderedDict or any(hasattr(OrderedDict, name) for name in state):
-            raise _untrusted(f"change the attributes of a {type(target).__name__}")
+            raise untrusted(f"change the attributes of a {type(target).__name__}")
         vars(target).update(state)
 
     def _read_bytearray(self: Any) -> None:

@@ -1,5 +1,6 @@
 """Losses. Their weights are buffers."""
 
+import inspect
 from typing import Any
 
 from luatorch.nn import functional as F
@@ -8,6 +9,10 @@ from luatorch.nn._layers.wrapping import FunctionLayer
 
 
 class _Loss(FunctionLayer):
+    # The options of a user's subclass, which has a `forward` of its own.
+    _options = inspect.signature(lambda size_average=None, reduce=None, reduction="mean": None)
+    _shown = []  # noqa: RUF012
+
     def __init_subclass__(cls, function: Any = None, inputs: int = 2) -> None:
         super().__init_subclass__(function, inputs)
 

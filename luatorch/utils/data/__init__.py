@@ -1,6 +1,7 @@
 """Data sets, the orders in which they are read, and batches of them."""
 
-from luatorch.utils.data._datasets import (
+from luatorch.utils.data.dataloader import DataLoader, default_collate
+from luatorch.utils.data.dataset import (
     ConcatDataset,
     Dataset,
     IterableDataset,
@@ -8,8 +9,8 @@ from luatorch.utils.data._datasets import (
     TensorDataset,
     random_split,
 )
-from luatorch.utils.data._loader import DataLoader, default_collate
-from luatorch.utils.data._samplers import (
+from luatorch.utils.data.distributed import DistributedSampler
+from luatorch.utils.data.sampler import (
     BatchSampler,
     RandomSampler,
     Sampler,
@@ -17,7 +18,6 @@ from luatorch.utils.data._samplers import (
     SubsetRandomSampler,
     WeightedRandomSampler,
 )
-from luatorch.utils.data.distributed import DistributedSampler
 
 __all__ = [
     "BatchSampler",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sized
 
 from luatorch._distributed import group
 from luatorch._tensor.random import Generator, randperm
-from luatorch.utils.data._samplers import Sampler
+from luatorch.utils.data.sampler import Sampler
 
 __all__ = ["DistributedSampler"]
 

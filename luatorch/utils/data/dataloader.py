@@ -8,8 +8,8 @@ import numpy as np
 from luatorch._tensor import Tensor, dtypes
 from luatorch._tensor.factories import tensor
 from luatorch._tensor.joining import stack
-from luatorch.utils.data._datasets import IterableDataset, Sample, TensorDataset
-from luatorch.utils.data._samplers import BatchSampler, RandomSampler, SequentialSampler
+from luatorch.utils.data.dataset import IterableDataset, Sample, TensorDataset
+from luatorch.utils.data.sampler import BatchSampler, RandomSampler, SequentialSampler
 
 _WORKER_OPTIONS = frozenset(
     (
