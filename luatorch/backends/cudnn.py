@@ -1,4 +1,4 @@
-"""cuDNN's flags. Python's tensors are on the CPU, so as in PyTorch there, they change nothing."""
+"""The flags of cuDNN. Programs may set them, and they change nothing."""
 
 from luatorch._tensor.devices import no_such_device as is_available
 

@@ -35,7 +35,7 @@ def test_the_other_customary_paths():
     assert (default_collate, Dataset, Sampler) == (data.default_collate, data.Dataset, data.Sampler)
     assert (Optimizer, cudnn) == (luatorch.optim.Optimizer, luatorch.backends.cudnn)
     assert (_pair(3), _pair([1, 2])) == ((3, 3), (1, 2))
-    assert not (luatorch.accelerator.is_available() or luatorch.ones(1).is_xpu)
+    assert luatorch.accelerator.is_available() == luatorch.cuda.is_available()
 
     class Own(_Loss):
         def forward(self, x):
