@@ -24,7 +24,7 @@ local function call(module, kernel, buffers, input, a, b, c, ...)
   end
   module.finput = module.finput or module.weight.new()
   module.fgradInput = module.fgradInput or module.weight.new()
-  local finput = module.gradWeight and module.finput or nil
+  local finput = module.gradWeight and not module._rereadsInput and module.finput or nil
   if buffers == 1 then
     return kernel(input, a, b, c or nil, finput, ...)
   end

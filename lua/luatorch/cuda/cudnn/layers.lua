@@ -1,10 +1,9 @@
--- The cudnn package on the CPU. Each layer is a subclass of its nn twin, with cudnn's arguments.
-require('cunn')
+-- The cudnn layers that have a twin in nn. Each is its subclass, with cudnn's arguments.
 local layers = require('torch.t7.layers')
 local planes = require('nn.planes')
 local raise = require('luatorch.errors').raise
 
-_G.cudnn = { version = 5105, benchmark = false, fastest = false, verbose = false }
+local twins = {}
 
 -- Gives a convolution the weight of `groups` separate ones.
 local function set_groups(layer, groups)
@@ -20,19 +19,22 @@ local function set_groups(layer, groups)
   local sizes = layer.weight:size()
   sizes[2] = sizes[2] / groups
   layer.weight, layer.gradWeight = layer.weight.new(sizes), layer.weight.new(sizes):zero()
-  layer:reset()
 end
 
--- A constructor whose argument after the twin's `count` is the number of groups. Unlike nn's, each
--- of the paddings, which are the arguments from `first` to `last`, defaults to 0.
-local function convolution(count, first, last)
+-- A constructor whose argument after the twin's `count` is the number of groups. The arguments at
+-- the further positions are paddings that default to 0, where nn's default to one another.
+local function convolution(count, ...)
+  local paddings = { ... }
   return function(self, init, ...)
     local arguments = { ... }
-    for i = first, last do
+    for _, i in ipairs(paddings) do
       arguments[i] = arguments[i] or 0
     end
+    self.reset = nn.Module.reset -- the weights are drawn once, when they have their size
     init(self, unpack(arguments, 1, count))
+    self.reset = nil
     set_groups(self, arguments[count + 1])
+    self:reset()
   end
 end
 
@@ -41,7 +43,7 @@ local CONSTRUCTORS = {
   SpatialConvolution = convolution(8, 7, 8),
   SpatialDilatedConvolution = convolution(10, 7, 8),
   SpatialFullConvolution = convolution(10, 7, 8),
-  VolumetricConvolution = convolution(11, 9, 11),
+  VolumetricConvolution = convolution(11),
 }
 
 function CONSTRUCTORS.SpatialAveragePooling(self, init, kW, kH, dW, dH, padW, padH)
@@ -54,7 +56,10 @@ function CONSTRUCTORS.VolumetricAveragePooling(self, init, kT, kW, kH, dT, dW, d
 end
 
 function CONSTRUCTORS.TemporalConvolution(self, init, inputs, outputs, kW, dW, padding)
+  self.reset = nn.Module.reset
   init(self, inputs, outputs, kW, dW)
+  self.reset = nil
+  self:reset()
   planes.set(self, 'padH', padding or 0)
 end
 
@@ -73,6 +78,11 @@ end
 
 local to_nn, to_cudnn = {}, {} -- class name -> the name of its counterpart
 
+-- Whether the class computes something else than its twin: see nn/as_cudnn.lua.
+local function differs(name)
+  return (layers[name] and layers[name].defaults or {}).asCudnn
+end
+
 local function define(name, twin)
   local Layer, parent = torch.class('cudnn.' .. name, twin)
   local construct = CONSTRUCTORS[name] or pass_through
@@ -80,8 +90,11 @@ local function define(name, twin)
 
   function Layer:__init(...)
     construct(self, parent.__init, ...)
-    self.asCudnn = (layers['cudnn.' .. name].defaults or {}).asCudnn
+    self.asCudnn = differs('cudnn.' .. name)
   end
+
+  -- cuDNN reads the input again for the weight's gradient, so no copy of it is kept.
+  Layer._rereadsInput = true
 
   -- They choose among cuDNN's algorithms, which all give the same result.
   Layer.setMode, Layer.resetMode, Layer.fastest = unchanged, unchanged, unchanged
@@ -96,15 +109,16 @@ for name, entry in pairs(layers) do
   end
 end
 
-require('luatorch.cuda.pixelwise')
+to_cudnn['nn.SpatialConvolutionMM'] = 'cudnn.SpatialConvolution'
 
-for name, constructor in pairs(require('nn.recurrent.cudnn')) do
-  cudnn[name] = constructor
+-- cudnn takes the frame size for the kernel's width here.
+function cudnn.TemporalConvolution:reset(stdv)
+  nn.TemporalConvolution.reset(self, stdv or 1 / (self.inputFrameSize * math.sqrt(3)))
 end
 
 -- cudnn.convert(network, cudnn or nn [, excluded])
 -- Changes each layer to its counterpart in that package, in place, unless excluded(layer) is true.
-function cudnn.convert(network, package, excluded)
+function twins.convert(network, package, excluded)
   local counterparts = package == cudnn and to_cudnn
     or package == nn and to_nn
     or raise('cudnn.convert: expected the package cudnn or nn, got %s', torch.type(package))
@@ -113,11 +127,12 @@ function cudnn.convert(network, package, excluded)
   end
   network:apply(function(layer)
     local name = counterparts[torch.type(layer)]
-    if name and not (excluded and excluded(layer)) then
-      torch.setmetatable(layer, name)
+    if (name or layer.asCudnn) and not (excluded and excluded(layer)) then
+      torch.setmetatable(layer, name or torch.type(layer))
+      layer.asCudnn = differs(torch.type(layer))
     end
   end)
   return network
 end
 
-return cudnn
+return twins
