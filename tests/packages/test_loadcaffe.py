@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from caffe import Net
 
+import luatorch
 from luatorch import LuaError
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 5\n"
@@ -51,10 +52,21 @@ def test_a_chain_is_as_in_torch7(lua, tmp_path, options):
     assert sorted(tmp_path.iterdir()) == sorted(paths)
 
 
+def test_a_loaded_network_trains(lua, tmp_path):
+    code = """local net, x = ...
+        local weights, gradients = net:getParameters()
+        local was_zero, slope = gradients:norm() == 0, torch.Tensor{{1, 0, 0}, {0, 0, 0}}
+        net:evaluate()
+        local before = net:forward(x)[1][1]
+        net:backward(x, slope)
+        weights:add(1e-7, gradients)
+        return was_zero, (net:forward(x)[1][1] - before) / 1e-7 / gradients:norm() ^ 2"""
+    net = load(lua, *classifier().save(tmp_path))
+    assert lua.execute(code, net, IMAGES.copy()) == (True, pytest.approx(1, 1e-4))
+
+
 @pytest.mark.parametrize("backend", ["nn", "cudnn", "ccn2", "clnn"])
 def test_groups_in_any_backend(tmp_path, backend):
-    import luatorch
-
     net = Net()
     weight, bias = net.add(
         "c", "Convolution", (2, 2, 1, 1), (2,), num_output=2, kernel_size=1, group=2
