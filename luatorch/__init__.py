@@ -20,15 +20,10 @@ if TYPE_CHECKING:
     from luatorch import optim as optim
     from luatorch import utils as utils
     from luatorch import vision as vision
-    from luatorch._autograd.mode import enable_grad as enable_grad
-    from luatorch._autograd.mode import no_grad as no_grad
-    from luatorch._autograd.mode import set_grad_enabled as set_grad_enabled
     from luatorch._files.checkpoint import load as load
     from luatorch._files.checkpoint import save as save
     from luatorch._files.t7 import load_lua as load_lua
-    from luatorch._tensor import Tensor as Tensor
-    from luatorch._tensor.random import Generator as Generator
-    from luatorch._tensor.shapes import Size as Size
+    from luatorch._tensor.functions import *  # noqa: F403 (a generated stub)
 
 __version__ = "0.1.0"
 
@@ -60,7 +55,7 @@ def _public_names() -> list[str]:
     return sorted(name for name in (*names, *tensor_names) if not name.startswith("_"))
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     if name == "__all__":
         return _public_names()
     if name in _SUBMODULES:
@@ -73,6 +68,10 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = value
     return value
+
+
+if not TYPE_CHECKING:  # which would accept any name
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:

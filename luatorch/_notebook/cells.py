@@ -84,7 +84,7 @@ class Cells:
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         """The time of one cell."""
-        with contextlib.redirect_stdout(_Gathering(sys.stdout)):  # type: ignore[type-var]
+        with contextlib.redirect_stdout(_Gathering(sys.stdout)):
             yield
             self._pictures["finish_cell"]()
 

@@ -1,5 +1,7 @@
 """The Jupyter kernel. A cell is an input of the REPL."""
 
+# mypy: allow-untyped-calls
+
 import re
 import sys
 from typing import Any, ClassVar

@@ -70,9 +70,10 @@ def where(condition: Tensor, x: Any = None, other: Any = None) -> Any:
 
 
 @method("where")
-def _where_method(x: Tensor, condition: Tensor, other: Any) -> Any:
+def _where_method(x: Tensor, condition: Tensor, other: Any) -> Tensor:
     """`x` where the condition holds, else `other`."""
-    return where(condition, x, other)
+    chosen: Tensor = where(condition, x, other)
+    return chosen
 
 
 @public()

@@ -1,13 +1,12 @@
 """Constants, settings and small questions about tensors."""
 
 import math
-from types import SimpleNamespace
 from typing import Any
 
 from luatorch._autograd import mode
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
-from luatorch._tensor.devices import CPU, Device, Layout, no_such_device, number_of
+from luatorch._tensor.devices import CPU, Device, Layout, number_of
 from luatorch._tensor.export import NAMESPACE, function
 from luatorch._tensor.random import Generator, default_generator
 from luatorch._tensor.shapes import Size
@@ -27,14 +26,6 @@ NAMESPACE.update(
     nan=math.nan,
     pi=math.pi,
     newaxis=None,
-    accelerator=SimpleNamespace(is_available=no_such_device),
-    # Scripts probe these for a device, and set cuDNN's flags whether or not it is there.
-    backends=SimpleNamespace(
-        cudnn=SimpleNamespace(
-            is_available=no_such_device, enabled=True, benchmark=False, deterministic=False
-        ),
-        mps=SimpleNamespace(is_available=no_such_device),
-    ),
     Generator=Generator,
     Size=Size,
     Tensor=Tensor,

@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -17,6 +17,11 @@ from luatorch._tensor.differentiable import Differentiable
 from luatorch._tensor.dtypes import DType
 from luatorch._tensor.shapes import Shape, Size, expanded_strides, wrap_dim
 
+if TYPE_CHECKING:
+    from luatorch._tensor.methods import Methods  # a stub of what the op families install
+else:
+    Methods = object
+
 _C_TYPES = {
     dtype: np.ctypeslib.as_ctypes_type(dtype._numpy)
     for dtype in dtypes.ALL
@@ -24,7 +29,7 @@ _C_TYPES = {
 }
 
 
-class Tensor(Differentiable, TensorHandle):
+class Tensor(Differentiable, TensorHandle, Methods):
     """A tensor in native memory, which Lua and NumPy can share.
 
     `Tensor(2, 3)` is uninitialised and `Tensor([1, 2])` holds the numbers, in the default type.
@@ -37,7 +42,7 @@ class Tensor(Differentiable, TensorHandle):
     dtype: DType  # Booleans are bytes in the header.
 
     layout = Layout.strided
-    is_sparse = is_meta = False
+    is_sparse = is_meta = is_mps = is_xpu = False
 
     def __new__(cls, *arguments: Any, device: Any = None) -> Self:
         tensor = cls._construct(dtypes.get_default_dtype(), arguments, device)
@@ -261,21 +266,6 @@ class Tensor(Differentiable, TensorHandle):
         return format(self.item(), specification)
 
     if TYPE_CHECKING:
-        # What the op families install.
-        T: "Tensor"
-        mT: "Tensor"
 
-        def __getattr__(self, name: str) -> Callable[..., "Tensor"]: ...
-        def __getitem__(self, key: Any) -> "Tensor": ...
-        def __setitem__(self, key: Any, value: Any) -> None: ...
-        def __eq__(self, other: Any) -> "Tensor": ...  # type: ignore[override]
-        def __ne__(self, other: Any) -> "Tensor": ...  # type: ignore[override]
-        def __neg__(self) -> "Tensor": ...
-        def __add__(self, other: Any) -> "Tensor": ...
         @staticmethod
         def _construct(dtype: DType, arguments: Sequence[Any], device: Any) -> Any: ...
-
-        __invert__ = __abs__ = __neg__
-        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
-        __floordiv__ = __mod__ = __pow__ = __rpow__ = __matmul__ = __add__
-        __and__ = __or__ = __xor__ = __lt__ = __le__ = __gt__ = __ge__ = __add__

@@ -4,10 +4,13 @@ import gzip
 import hashlib
 import math
 import os
+import pickle
 import struct
+import tarfile
 import urllib.request
 import zlib
 from collections.abc import Callable
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -20,7 +23,7 @@ from luatorch._tensor.random import Generator, randint, randn
 from luatorch.utils.data import Dataset
 from luatorch.vision.transforms import ToPILImage
 
-__all__ = ["MNIST", "FakeData", "ImageFolder"]
+__all__ = ["CIFAR10", "MNIST", "FakeData", "ImageFolder"]
 
 Transform = Callable[[Any], Any] | None
 Folder = str | os.PathLike[str]
@@ -41,6 +44,32 @@ class _Images(Dataset[tuple[Any, Any]]):
             image if self.transform is None else self.transform(image),
             target if self.target_transform is None else self.target_transform(target),
         )
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.md5(data, usedforsecurity=False).hexdigest()
+
+
+def _download(urls: list[str], digest: str, path: Path) -> None:
+    problems = []
+    for url in urls:
+        try:
+            with urllib.request.urlopen(url, timeout=60) as reply:
+                data = reply.read()
+        except (OSError, HTTPException) as error:
+            problems.append(f"{url}: {error}")
+            continue
+        if _digest(data) == digest:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as file:
+                file.write(data)
+            return
+        problems.append(f"{url}: the file is not the expected one")
+    raise RuntimeError(f"cannot download {path}: {'; '.join(problems)}")
+
+
+def _not_found(folder: str) -> RuntimeError:
+    return RuntimeError(f"Dataset not found in {folder}. You can use download=True to download it")
 
 
 def _read_idx(path: Path, dimensions: int) -> Tensor:
@@ -87,12 +116,10 @@ class MNIST(_Images):
         self.raw_folder = os.path.join(self.root, "MNIST", "raw")
         for name, digest in self.resources if download else ():
             if not self._path(name).exists():
-                self._download(name, digest)
+                _download([mirror + name for mirror in self.mirrors], digest, self._path(name))
         images, labels = (self._path(name) for name, _ in self.resources[0 if train else 2 :][:2])
         if not (images.exists() and labels.exists()):
-            raise RuntimeError(
-                f"Dataset not found in {self.raw_folder}. You can use download=True to download it"
-            )
+            raise _not_found(self.raw_folder)
         self.data, self.targets = _read_idx(images, 3), _read_idx(labels, 1).long()
         if len(self.data) != len(self.targets):
             raise RuntimeError(
@@ -103,25 +130,72 @@ class MNIST(_Images):
         packed = Path(self.raw_folder, name)
         return packed.with_suffix("") if packed.with_suffix("").exists() else packed
 
-    def _download(self, name: str, digest: str) -> None:
-        problems = []
-        for url in (mirror + name for mirror in self.mirrors):
-            try:
-                with urllib.request.urlopen(url, timeout=60) as reply:
-                    data = reply.read()
-            except OSError as error:
-                problems.append(f"{url}: {error}")
-                continue
-            if hashlib.md5(data, usedforsecurity=False).hexdigest() == digest:
-                os.makedirs(self.raw_folder, exist_ok=True)
-                with replacing(self._path(name)) as file:
-                    file.write(data)
-                return
-            problems.append(f"{url}: the file is not the expected one")
-        raise RuntimeError(f"cannot download {name} to {self.raw_folder}: {'; '.join(problems)}")
-
     def _sample(self, index: int) -> tuple[Any, int]:
         return Image.fromarray(self.data[index].numpy()), int(self.targets[index])
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+
+class CIFAR10(_Images):
+    """Photographs of 32x32 pixels, from `root`/cifar-10-batches-py or the archive of that folder."""
+
+    url = "https://www.cs.toronto.edu/~kriz/cifar-10-python.tar.gz"
+    tgz_md5 = "c58f30108f718f92721af3b95e74349a"
+    # The files are pickles, so only these very ones are read.
+    digests: ClassVar[dict[str, str]] = {
+        "data_batch_1": "c99cafc152244af753f735de768cd75f",
+        "data_batch_2": "d4bba439e000b95fd0a9bffe97cbabec",
+        "data_batch_3": "54ebc095f3ab1f0389bbae665268c751",
+        "data_batch_4": "634d18415352ddfa80567beed471001a",
+        "data_batch_5": "482c414d41f54cd18b22e5b47cb7c3cb",
+        "test_batch": "40351d587109b95175f43aff81a1287e",
+        "batches.meta": "5ff9c542aee3614f3951f8cda6e48888",
+    }
+
+    def __init__(
+        self,
+        root: Folder,
+        train: bool = True,
+        transform: Transform = None,
+        target_transform: Transform = None,
+        download: bool = False,
+    ) -> None:
+        super().__init__(transform, target_transform)
+        self.root, self.train = os.path.expanduser(root), train
+        self._folder = Path(self.root, "cifar-10-batches-py")
+        if not all((self._folder / name).exists() for name in self.digests):
+            self._unpack(download)
+        names = (name for name in self.digests if name.startswith("data" if train else "test"))
+        batches = [self._read(name) for name in names]
+        planes = np.concatenate([batch["data"] for batch in batches]).reshape(-1, 3, 32, 32)
+        self.data = np.moveaxis(planes, 1, -1)
+        self.targets = [label for batch in batches for label in batch["labels"]]
+        self.classes = self._read("batches.meta")["label_names"]
+        self.class_to_idx = {name: index for index, name in enumerate(self.classes)}
+
+    def _unpack(self, download: bool) -> None:
+        if not (archive := Path(self.root, "cifar-10-python.tar.gz")).exists():
+            if not download:
+                raise _not_found(self.root)
+            _download([self.url], self.tgz_md5, archive)
+        if _digest(archive.read_bytes()) != self.tgz_md5:
+            raise RuntimeError(f"{archive} is damaged: remove it, and download it again")
+        self._folder.mkdir(exist_ok=True)
+        with tarfile.open(archive) as members:
+            for member in members:
+                name = os.path.basename(member.name)
+                if name in self.digests and (contents := members.extractfile(member)):
+                    with replacing(self._folder / name) as file:
+                        file.write(contents.read())
+
+    def _read(self, name: str) -> Any:
+        if _digest(data := (self._folder / name).read_bytes()) != self.digests[name]:
+            raise RuntimeError(f"{self._folder / name} is damaged: remove it, and try again")
+        return pickle.loads(data, encoding="latin1")
+
+    def _sample(self, index: int) -> tuple[Any, int]:
+        return Image.fromarray(self.data[index]), self.targets[index]
 
     def __len__(self) -> int:
         return len(self.data)

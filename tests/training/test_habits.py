@@ -35,6 +35,8 @@ def test_the_other_customary_paths():
     assert (default_collate, Dataset, Sampler) == (data.default_collate, data.Dataset, data.Sampler)
     assert (Optimizer, cudnn) == (luatorch.optim.Optimizer, luatorch.backends.cudnn)
     assert (_pair(3), _pair([1, 2])) == ((3, 3), (1, 2))
+    assert not luatorch.ones(1).is_xpu
+    assert nn.parallel.data_parallel(nn.ReLU(), -luatorch.ones(2), [0, 1]).tolist() == [0, 0]
     assert luatorch.accelerator.is_available() == luatorch.cuda.is_available()
 
     class Own(_Loss):

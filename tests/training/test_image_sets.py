@@ -2,7 +2,9 @@
 
 import gzip
 import hashlib
+import pickle
 import struct
+import tarfile
 
 import numpy as np
 import pytest
@@ -50,6 +52,25 @@ def test_a_wrong_download_is_not_kept(mirror, tmp_path):
     with pytest.raises(RuntimeError, match="not the expected one"):
         datasets.MNIST(tmp_path, download=True)
     assert not (tmp_path / "MNIST").exists()
+
+
+def test_cifar_is_unpacked_and_only_known_files_are_unpickled(tmp_path, monkeypatch):
+    rows = np.random.default_rng(0).integers(0, 256, (7, 1, 3072), np.uint8)
+    with tarfile.open(archive := tmp_path / "served.tar.gz", "w:gz") as members:
+        for number, name in enumerate(datasets.CIFAR10.digests):
+            batch = {"data": rows[number], "labels": [number], "label_names": ["plane"]}
+            (tmp_path / name).write_bytes(data := pickle.dumps(batch))
+            members.add(tmp_path / name, f"cifar-10-batches-py/{name}")
+            monkeypatch.setitem(datasets.CIFAR10.digests, name, hashlib.md5(data).hexdigest())
+    monkeypatch.setattr(datasets.CIFAR10, "url", archive.as_uri())
+    monkeypatch.setattr(datasets.CIFAR10, "tgz_md5", hashlib.md5(archive.read_bytes()).hexdigest())
+    train = datasets.CIFAR10(tmp_path / "new", download=True)
+    assert (train.targets, train.classes) == ([0, 1, 2, 3, 4], ["plane"])
+    ((image, label),) = datasets.CIFAR10(tmp_path / "new", train=False)
+    assert (image.getpixel((1, 0)), label) == (tuple(rows[5, 0, 1::1024]), 5)
+    (tmp_path / "new/cifar-10-batches-py/test_batch").write_bytes(data)
+    with pytest.raises(RuntimeError, match="test_batch is damaged"):
+        datasets.CIFAR10(tmp_path / "new", train=False)
 
 
 def test_an_image_folder(tmp_path):

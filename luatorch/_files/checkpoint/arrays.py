@@ -41,7 +41,8 @@ def set_state(target: Any, state: Any) -> bool:
         if not (type(shape) is tuple and all(type(size) is int and size >= 0 for size in shape)):
             raise Damaged("a NumPy array has no shape")
         _elements(kind, data, math.prod(shape))
-        target.__setstate__((1, shape, kind, bool(is_by_columns), data))
+        checked: Any = 1, shape, kind, bool(is_by_columns), data
+        target.__setstate__(checked)
     else:
         return False
     return True

@@ -8,7 +8,7 @@ import numpy as np
 from luatorch._tensor import Tensor, dtypes
 from luatorch._tensor.factories import tensor
 from luatorch._tensor.joining import stack
-from luatorch.utils.data.dataset import IterableDataset, Sample, TensorDataset
+from luatorch.utils.data.dataset import Dataset, IterableDataset, Sample, TensorDataset
 from luatorch.utils.data.sampler import BatchSampler, RandomSampler, SequentialSampler
 
 _WORKER_OPTIONS = frozenset(
@@ -69,7 +69,7 @@ class DataLoader(Generic[Sample]):
 
     def __init__(
         self,
-        dataset: Any,
+        dataset: Dataset[Sample] | Sequence[Sample],
         batch_size: int | None = 1,
         shuffle: bool | None = None,
         sampler: Any = None,
@@ -84,6 +84,7 @@ class DataLoader(Generic[Sample]):
     ) -> None:
         if unknown := worker_options.keys() - _WORKER_OPTIONS:
             raise TypeError(f"DataLoader got an unexpected keyword argument {min(unknown)!r}")
+        self.dataset: Any = dataset
         self._streams = isinstance(dataset, IterableDataset)
         ordered = bool(shuffle) + (sampler is not None) + (batch_sampler is not None)
         if self._streams and ordered:
@@ -93,14 +94,14 @@ class DataLoader(Generic[Sample]):
         if batch_sampler is not None and (batch_size != 1 or drop_last):
             raise ValueError("batch_sampler is mutually exclusive with batch_size and drop_last")
         if shuffle:
-            sampler = RandomSampler(dataset, generator=generator)
+            sampler = RandomSampler(self.dataset, generator=generator)
         elif sampler is None:
-            sampler = dataset if self._streams else SequentialSampler(dataset)
+            sampler = dataset if self._streams else SequentialSampler(self.dataset)
         if batch_sampler is not None:
             batch_size = None
         elif batch_size is not None:
             batch_sampler = BatchSampler(sampler, batch_size, drop_last)
-        self.dataset, self.sampler, self.batch_sampler = dataset, sampler, batch_sampler
+        self.sampler, self.batch_sampler = sampler, batch_sampler
         self.batch_size, self.drop_last, self.generator = batch_size, drop_last, generator
         self.num_workers, self.pin_memory = num_workers, pin_memory
         self.collate_fn = collate_fn or (

@@ -111,7 +111,7 @@ def render(marks: list[Mark], settings: dict[str, Any]) -> tuple[bytes, str]:
         add_legend(axes, named, "best")
     figure.savefig(png := io.BytesIO(), format="png")
 
-    name, tooltips = uuid.uuid4().hex, settings.get("tooltips")
+    name, tooltips = uuid.uuid4().hex, list(settings.get("tooltips", ()))
     pointed = (mark for mark in marks if tooltips and mark["kind"] in (*_MARKERS, "line"))
     areas = "".join(area for mark in pointed for area in _areas(axes, mark, tooltips))
     source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
