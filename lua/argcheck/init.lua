@@ -1,8 +1,4 @@
--- argcheck{rule, ..., options}
--- Makes a function that checks its arguments, given in order or by name, and returns them in order.
--- A rule has a `name`, and may have `type`, `check`, `help`, `opt`, `default`, `defaulta` (the name
--- of another rule) and `defaultf`. The options are `help` or `doc`, `call`, `pack`, `quiet`,
--- `nonamed`, `noordered`, `overload` (an earlier checker), `force` and `debug`.
+-- Checked, named and overloaded arguments.
 local doc = require('argcheck.doc')
 local env = require('argcheck.env')
 local forms = require('argcheck.forms')
@@ -160,7 +156,12 @@ local function copy_of(fields)
   return copy
 end
 
-function env.argcheck(given)
+-- argcheck{rule, ..., options}
+-- Makes a function that checks its arguments, given in order or by name, and returns them in order.
+-- A rule has a `name`, and may have `type`, `check`, `help`, `opt`, `default`, `defaulta` (the name
+-- of another rule) and `defaultf`. The options are `help` or `doc`, `call`, `pack`, `quiet`,
+-- `nonamed`, `noordered`, `overload` (an earlier checker), `force` and `debug`.
+local function argcheck(given)
   validate(given)
   local rules = copy_of(given) -- scripts change one table to make several checkers
   for r, rule in ipairs(rules) do
@@ -178,4 +179,6 @@ function env.argcheck(given)
   return checker
 end
 
-return env.argcheck
+env.argcheck = argcheck
+
+return argcheck
