@@ -106,3 +106,39 @@ def test_only_a_tiff_is_turned_upright_and_its_size_agrees(lua, load, tmp_path, 
     exif[ExifTags.Base.Orientation] = 6
     Image.fromarray(RGB).save(path := tmp_path / name, exif=exif)
     assert list(load(path).shape) == lua.require("image").getSize(path).tolist() == shape
+
+
+@pytest.mark.parametrize(
+    ("data", "levels"),
+    [
+        (b"P5 3 1 15\n\0\7\17", [[[0, 7, 15]]]),
+        (b"P6 1 1 100\n\1\62\144", [[[1]], [[50]], [[100]]]),
+        (b"P2 3 1 7\n0 1 2\n", [[[0, 36, 72]]]),
+        (b"P3 1 1 100\n1 50 100\n", [[[2]], [[127]], [[255]]]),
+    ],
+)
+def test_few_levels_load_as_on_torch7(load, tmp_path, data, levels):
+    (path := tmp_path / "a.ppm").write_bytes(data)
+    assert load(path, None, "byte").tolist() == levels
+    np.testing.assert_allclose(load(path), np.array(levels) / 255)
+
+
+@pytest.mark.parametrize("before", [b"IDAT", b"IEND"])
+@pytest.mark.parametrize(
+    ("kind", "body", "damage"),
+    [
+        (b"zTXt", b"note\0\0" + zlib.compress(bytes(2**21)), 0),
+        (b"iCCP", b"profile\0\0" + zlib.compress(bytes(2**21)), 0),
+        (b"tEXt", b"note\0text", 1),
+        (b"pHYs", b"\0", 0),
+        (b"tRNS", b"", 0),
+    ],
+    ids=lambda value: value if len(str(value)) < 8 else "",
+)
+def test_ancillary_chunks_do_not_stop_a_png(lua, load, tmp_path, kind, body, damage, before):
+    data = png(2, 1, 8, 0, [b"\1\2"])
+    chunk = struct.pack(">I", len(body)) + kind + body
+    at, checksum = data.index(before) - 4, struct.pack(">I", zlib.crc32(kind + body) ^ damage)
+    (path := tmp_path / "a.png").write_bytes(data[:at] + chunk + checksum + data[at:])
+    assert load(path, None, "byte").tolist() == [[[1, 2]]]
+    assert lua.require("image")["getSize"](path).tolist() == [1, 1, 2]

@@ -14,6 +14,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from luatorch._lua.errors import PlainError
+from luatorch._lua.services import png_chunks
 from luatorch._lua.transfer import as_bytes
 
 # Not every format of Pillow's: some, such as EPS, run other programs.
@@ -67,6 +68,11 @@ def _identify(file: IO[bytes]) -> Any:
         raise ValueError(_why_unidentified(file.read(16))) from None
 
 
+def _essentials(file: IO[bytes], *, pixels: bool) -> IO[bytes]:
+    is_png = file.read(len(png_chunks.SIGNATURE)) == png_chunks.SIGNATURE
+    return png_chunks.critical(file, pixels=pixels) if is_png else file
+
+
 def _wide_png(picture: Any) -> tuple[int, list[str]] | None:
     return _WIDE_PNG.get(picture.tile[0][3]) if picture.format == "PNG" and picture.tile else None
 
@@ -79,17 +85,36 @@ def _channels(picture: Any) -> int:
     return {"LA": 2, "RGBA": 4}.get(picture.mode, 3)
 
 
-def _read_as(file: IO[bytes], raw_mode: str) -> Any:
+def _read_as(file: IO[bytes], arguments: Any, decoder: str | None = None) -> Any:
+    """The samples, with other arguments for the decoder than Pillow chose."""
     picture = _identify(file)
     tile = picture.tile[0]
-    is_named = hasattr(tile, "_replace")  # from Pillow 11
-    picture.tile = [tile._replace(args=raw_mode) if is_named else (*tile[:3], raw_mode)]
+    parts = decoder or tile[0], *tile[1:3], arguments
+    picture.tile = [tile._make(parts) if hasattr(tile, "_make") else parts]  # named from Pillow 11
     return np.asarray(picture)
+
+
+def _few_levels(file: IO[bytes], picture: Any) -> bytes | None:
+    """The samples of a PGM or PPM whose largest level is under 255, which Pillow would stretch.
+
+    Torch7 keeps those of a binary file, such as a map of labels, and rounds those of a text down.
+    """
+    decoder, _, _, arguments = picture.tile[0]
+    if decoder not in ("ppm", "ppm_plain") or picture.mode == "1" or arguments[1] >= 255:
+        return None
+    if decoder == "ppm":
+        return bytes(_read_as(file, picture.mode, "raw").tobytes())
+    levels = _read_as(file, (picture.mode, 255)).astype(np.uint16)
+    if levels.max() > arguments[1]:
+        raise ValueError(f"a sample is above its largest level, {arguments[1]}")
+    return bytes((levels * 255 // arguments[1]).astype(np.uint8).tobytes())
 
 
 def _samples(file: IO[bytes], picture: Any, channels: int) -> bytes:
     if wide := _wide_png(picture):
         return np.stack([_read_as(file, raw_mode) for raw_mode in wide[1]], axis=-1).tobytes()
+    if picture.format == "PPM" and (samples := _few_levels(file, picture)):
+        return samples
     if picture.mode == "F":
         raise ValueError("its samples are floating-point numbers, which have no fixed range")
     if picture.mode.startswith("I"):
@@ -105,6 +130,7 @@ def _samples(file: IO[bytes], picture: Any, channels: int) -> bytes:
 
 
 def _decode(file: IO[bytes]) -> Decoded:
+    file = _essentials(file, pixels=True)
     picture = _identify(file)
     channels = _channels(picture)
     return _samples(file, picture, channels), channels, picture.height, picture.width
@@ -123,7 +149,7 @@ def decompress(contents: str | bytes) -> Decoded:
 
 def size(path: str | bytes) -> tuple[int, int, int]:
     with _opened(path) as file:
-        picture = _identify(file)
+        picture = _identify(_essentials(file, pixels=False))
         # Pillow turns a TIFF upright as it decodes. Version 10 knows the new size only then.
         if picture.format == "TIFF" and picture.getexif().get(ExifTags.Base.Orientation, 1) > 4:
             picture.load()
