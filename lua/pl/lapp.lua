@@ -75,47 +75,49 @@ end
 
 local STANDARD_FILES = { stdin = 'file-in', stdout = 'file-out', stderr = 'file-out' }
 
--- The type and the value that the text after `default` implies.
-local function read_default(text)
-  if text == 'true' or text == 'false' then
-    return 'boolean', text == 'true'
-  elseif STANDARD_FILES[text] then
+-- The type and the value of the text after `default`. Only a bare `true` makes a switch: `false` is
+-- a string like any other, and a switch whose type is given takes the text as it is.
+local function read_default(text, kind)
+  if STANDARD_FILES[text] then
     return STANDARD_FILES[text], io[text]
-  elseif tonumber(text) then
-    return 'number', tonumber(text)
+  elseif tonumber(text) and (not kind or kind == 'number' or kind:find('%d%.%.')) then
+    return kind or 'number', tonumber(text)
+  elseif text == 'true' and not kind then
+    return 'boolean', true
   end
-  return 'string', select(2, text:match('^(["\'])(.*)%1$')) or text
+  text = text:find('^["\']') and text:sub(2, -2) or text
+  local mode = lapp.show_usage_error
+  lapp.show_usage_error = 'throw'
+  local ok, value = pcall(converters[kind] or tostring, text)
+  lapp.show_usage_error = mode
+  return kind or 'string', select(ok and 2 or 1, text, value)
 end
 
 local function read_specification(parameter, text)
   local before, default = text:match('^(.-)%f[%w]default%s+(.-)%s*$')
   local kind, optional_count = (before or text):gsub('^%s*optional', '')
-  local implied
   kind = kind:match('%S+')
   if default then
-    implied, parameter.default = read_default(default)
-    parameter.default = kind == 'string' and implied == 'number' and default or parameter.default
+    kind, parameter.default = read_default(default, kind)
+  elseif not kind then
+    kind, parameter.default = 'boolean', false
   end
-  parameter.kind = kind or implied or 'boolean'
-  if parameter.kind == 'boolean' then
-    parameter.default = parameter.default or false
-  else
-    parameter.convert = converter_for(parameter.kind, parameter.name)
-  end
+  parameter.convert = kind ~= 'boolean' and converter_for(kind, parameter.name) or nil
   parameter.is_required = parameter.default == nil and optional_count == 0
 end
 
 local function read_line(line, grammar)
   local short, rest = line:match('^%s*%-(%w)%f[%W](.*)')
   local long, after = (rest or line):match('^%s*,?%s*%-%-(%w[%w_-]*)(.*)')
-  local positional, dots, last = line:match('^%s*<([%w_-]+)(%.*)>(.*)')
+  local positional, dots, last = line:match('^%s*<([^.>]+)(%.*)>(.*)')
+  positional = positional and positional:gsub('%A', '_')
   local name = long or short or positional
   if not name then
     return
   end
   rest = after or rest or dots .. last
-  local parameter = { name = name, key = name:gsub('%-', '_'), repeats = rest:find('^%.%.%.') }
-  read_specification(parameter, (rest:match('^%.*%s*(%b())') or '()'):sub(2, -2))
+  local parameter = { name = name, key = name:gsub('%W', '_'), repeats = rest:find('^%s*%.%.%.') }
+  read_specification(parameter, (rest:match('^%s*%.*%s*(%b())') or '()'):sub(2, -2))
   if positional then
     table.insert(grammar.positional, parameter)
   else
@@ -128,8 +130,6 @@ local function store(results, parameter, word)
   local value = not parameter.default
   if parameter.convert then
     value = parameter.convert(word or lapp.error(parameter.name .. ' was expecting a value'))
-  elseif word then
-    value = word ~= 'false'
   end
   if io.type(value) then
     results[parameter.key .. '_name'] = word
@@ -159,7 +159,10 @@ local function read_flag(results, grammar, word, words)
   end
   local parameter = lapp.assert(grammar.flags[name], 'unrecognized parameter: ' .. name)
   local has_value = attached ~= '' or word:find('=$')
-  store(results, parameter, has_value and attached or parameter.convert and table.remove(words, 1))
+  if has_value then
+    table.insert(words, 1, attached) -- after a switch, it is a word of its own
+  end
+  store(results, parameter, parameter.convert and table.remove(words, 1))
 end
 
 local function fill_defaults(results, parameters)
@@ -182,7 +185,7 @@ function lapp.process_options_string(text, words)
   while words[1] do
     local word, parameter = table.remove(words, 1), grammar.positional[position]
     if reads_flags and word == '--' then
-      reads_flags = false
+      reads_flags, position = false, math.huge
     elseif reads_flags and word:find('^%-.') then
       read_flag(results, grammar, word, words)
     elseif parameter then

@@ -170,6 +170,26 @@ check.test('class', function()
   check.equal(box.size, 4)
 end)
 
+check.test('lapp types and values', function()
+  lapp.show_usage_error = 'throw'
+  lapp.add_type('list', function(word)
+    return stringx.split(word, ',')
+  end)
+  local specifications = [[
+    | (default false) | (default true) | (default nil) | (default 'false') | (default "5") | (boolean)
+    | (boolean default false) | (boolean default true) | (optional boolean) | (string default true)
+    | (string default 5) | (number default 1e3) | (number default x) | (1|2 default 1) | (default a b)
+    | (0.5..2 default 1) | (list default a,b) | (list default 1) | (optional number) | (default -1)
+    | (default '') | (default 0x10) | text (default 1) | ... (default 2) | (default (a)) | (string)]]
+  for specification in specifications:gsub('%s+|', '\n'):gmatch('\n([^\n]*)') do
+    for _, line in ipairs({ '', '--x', '--x 2', '--x=false', '--x false a', '-- a b', 'a -- -b' }) do
+      local usage = ('  --x %s help\n  <in put2> (default z) input\n'):format(specification)
+      local ok, result = pcall(lapp, usage, stringx.split(line))
+      check.recorded({ specification, line, ok and result or 'refused' })
+    end
+  end
+end)
+
 check.test('lapp', function()
   local usage = [[
 Trains - and tests.
