@@ -21,14 +21,22 @@ function Logger:__init(path, timestamp)
   self.empty, self.showPlot, self.logscale, self.defaultStyle = true, true, false, '+'
 end
 
+local function write_row(self, cells)
+  local ok, problem = self.file:write(table.concat(cells, '\t'), cells[1] and '\t\n' or '\n')
+  if ok then
+    ok, problem = self.file:flush()
+  end
+  if not ok then
+    error(('Logger: cannot write to <%s>: %s'):format(self.name, problem), 0)
+  end
+end
+
 local function start(self, keys, names)
   for column, key in ipairs(keys) do
     self.columns[column], self.names[key], self.idx[names[column]] = key, names[column], key
     self.symbols[key], self.styles[key] = {}, self.styles[key] or { self.defaultStyle }
-    self.file:write(names[column], '\t')
   end
-  self.file:write('\n')
-  self.file:flush()
+  write_row(self, names)
   self.empty = false
 end
 
@@ -74,13 +82,13 @@ function Logger:add(values)
     end
     row[key_of(self, name)] = value
   end
-  for _, key in ipairs(self.columns) do
+  local cells = {}
+  for column, key in ipairs(self.columns) do
     local value = row[key]
     self.symbols[key][#self.symbols[key] + 1] = value
-    self.file:write(type(value) == 'number' and ('%11.4e'):format(value) or value or '', '\t')
+    cells[column] = type(value) == 'number' and ('%11.4e'):format(value) or value or ''
   end
-  self.file:write('\n')
-  self.file:flush()
+  write_row(self, cells)
 end
 
 -- Gives each series a gnuplot style, or a list of them.
