@@ -195,3 +195,29 @@ def test_ascii_numbers_ignore_a_decimal_comma(th, tmp_path, monkeypatch):
         io.write(ffi.C.atof('2,5'), ' ', torch.deserialize(text), ' ', text)
     """
     assert th("-e", script).stdout == "2.5 1.5 1\n1.5\n"
+
+
+SEEDED = """
+for _ in (...):gmatch('%S+') do local _ = { {}, torch.randn(300) } end
+require 'nngraph'; require 'optim'; require 'tds'
+torch.manualSeed(1)
+local x = nn.Identity()()
+local sum = nn.CAddTable()({ nn.Tanh()(x), nn.Linear(4, 4)(x), nn.Sigmoid()(x), nn.Dropout()(x) })
+local net = nn.Sequential():add(nn.SpatialConvolution(1, 1, 3, 3))
+net:add(nn.SpatialBatchNormalization(1)):add(nn.View(4)):add(nn.gModule({ x }, { sum }))
+local fresh = net:clone()
+local input, state, weights, gradients = torch.randn(2, 1, 4, 4), {}, net:getParameters()
+net:backward(input, net:forward(input))
+optim.adam(function() return 0, gradients end, weights, state)
+local words = { the = 1, cat = 2, sat = 3, on = 4, mat = 5, [0.5] = 6 }
+local function settings() return { rate = 1, decay = 2, depth = 3, width = 4 }, words end
+local numbered = { [{}] = 1, [{}] = 2, [{}] = 3, [torch.ones(1)] = 4 }
+local all = { fresh, net, state, settings, numbered, tds.Hash(words), optim.sgd }
+all.random = torch.getRNGState()
+return torch.serialize(all), require('cjson').encode({ words, (settings()) })
+"""
+
+
+def test_the_same_values_give_the_same_bytes_whatever_came_before():
+    earlier = ["", "mat depth on", "width sat decay cat " * 20]
+    assert len({luatorch.Runtime().execute(SEEDED, words) for words in earlier}) == 1

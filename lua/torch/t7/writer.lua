@@ -2,7 +2,7 @@
 local class = require('luatorch.class')
 local format = require('torch.t7.format')
 local functions = require('torch.t7.functions')
-local handles = require('luatorch.ffi.handles')
+local ordering = require('torch.t7.ordering')
 local placeholders = require('torch.t7.placeholders')
 local streams = require('torch.file.stream')
 local raise = require('luatorch.errors').raise
@@ -58,15 +58,26 @@ end
 local write
 
 local function write_table(walk, entries, hook)
-  local count = 0
+  local count, by_object = 0, nil
   for _ in pairs(entries) do
     count = count + 1
   end
   write_number(walk.stream, INT, count)
   for key, value in pairs(entries) do
-    write(walk, key, false, hook)
-    write(walk, value, key, hook)
+    if PLAIN_TAGS[type(key)] then
+      write(walk, key, false, hook)
+      write(walk, value, key, hook)
+    else
+      by_object = by_object or {}
+      by_object[#by_object + 1] = { key = key, value = value }
+    end
     count = count - 1
+  end
+  if by_object then
+    for _, entry in ipairs(ordering.sort(by_object, walk.indices)) do
+      write(walk, entry.key, false, hook)
+      write(walk, entry.value, entry.key, hook)
+    end
   end
   if count ~= 0 then
     raise('a table changed while it was being written, at %s', path_to(walk))
@@ -156,9 +167,7 @@ function write(walk, original, name, hook)
   elseif tag == BOOLEAN then
     write_number(stream, INT, value and 1 or 0)
   elseif tag ~= NIL then
-    -- Two userdata can stand for one native object.
-    local _, address = handles.identify(original)
-    local identity = address or PLAIN_TAGS[type(original)] and value or original
+    local identity = PLAIN_TAGS[type(original)] and value or ordering.identity_of(original)
     if tag == format.UNINDEXED_FUNCTION or write_index(walk, identity, original) then
       write_body(walk, tag, value, name, hook)
     end
