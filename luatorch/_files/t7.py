@@ -23,6 +23,21 @@ def _translated(error: LuaError, path: str) -> Exception:
     return _os_error(error.message, path) or ValueError(error.message)
 
 
+def load_with_note(name: str, bytecode: bool, runtime: Runtime | None) -> tuple[Any, str | None]:
+    """The file's object, and the note that `save` put after it, if any."""
+    loading = (runtime or Runtime.shared()).require("torch.t7.loading")
+    try:
+        objects, warning = loading["read_for_python"](name, bytecode)
+    except LuaError as error:
+        raise _translated(error, name) from None
+    if warning:
+        warnings.warn(os.fsdecode(warning), stacklevel=3)
+    value = objects[1]
+    if isinstance(value, LuaObject) and value._bridge.operate("is_plain_table", value):
+        value = value.to_python()
+    return value, objects["note"]
+
+
 def load_lua(
     path: str | os.PathLike[str], *, bytecode: bool = False, runtime: Runtime | None = None
 ) -> Any:
@@ -33,23 +48,12 @@ def load_lua(
     files that you trust. Pass a `runtime` in which the file's own classes are defined, if it has
     any. A file that cannot be read raises OSError, and one that is damaged ValueError.
     """
-    name = os.fsdecode(path)
-    lua = runtime or Runtime.shared()
-    try:
-        value, warning = lua.require("torch.t7.loading")["read_for_python"](name, bool(bytecode))
-    except LuaError as error:
-        raise _translated(error, name) from None
-    if warning:
-        warnings.warn(os.fsdecode(warning), stacklevel=2)
-    if isinstance(value, LuaObject) and value._bridge.operate("is_plain_table", value):
-        return value.to_python()
-    return value
+    return load_with_note(os.fsdecode(path), bool(bytecode), runtime)[0]
 
 
-def save(value: Any, path: str | os.PathLike[str], bridge: Bridge | None) -> None:
+def save(value: Any, name: str, bridge: Bridge | None, note: str | None) -> None:
     """Writes a binary .t7 file. `bridge` is the Lua state of the Lua objects in `value`, if any."""
-    name = os.fsdecode(path)
     try:
-        (bridge or Runtime()._bridge).module("torch")["save"](name, value)
+        (bridge or Runtime()._bridge).module("torch.t7.saving")["for_python"](name, value, note)
     except LuaError as error:
         raise _translated(error, name) from None

@@ -110,7 +110,7 @@ def test_stored_functions_are_kept_and_load_only_on_request(saved, command, tmp_
     assert command("convert", source, target, "--key", 1)[0] == 0
     assert luatorch.load_lua(target, bytecode=True)["__tostring__"]() == "ran"
     source = saved("local m = nn.Linear(1, 1) m.parameters = function() error('ran') end return m")
-    assert command("convert", source, tmp_path / "w.npz")[0] == 0
+    assert "--bytecode" in command("convert", source, tmp_path / "w.npz")[2]
     assert "ran" in command("convert", source, tmp_path / "w.npz", "--bytecode")[2]
 
 

@@ -3,7 +3,6 @@
 import gzip
 import io
 import os
-import pickle
 import tarfile
 import threading
 import zipfile
@@ -29,8 +28,6 @@ OTHER_FILES = [
     (b"\n<!DOCTYPE html><html>Not found</html>", "HTML page"),
     (gzip.compress(t7.dumps(1)), "gzip archive"),
     (zipped("model.t7"), "zip archive"),
-    (zipped("archive/data.pkl"), "PyTorch checkpoint"),
-    (pickle.dumps(0x1950A86A20F9469CFC6C, 2), "it is a PyTorch checkpoint"),
     (tarfile.TarInfo("model.t7").tobuf(), "tar archive"),
     (b"1,2,3\n", 'unknown kind: it starts with "1,2,3'),
 ]

@@ -10,9 +10,13 @@ import t7
 
 import luatorch
 
-# A damaged function may loop for ever, or double a string at each step.
+# A damaged function may loop for ever, double a string at each step, or if it is trusted, replace
+# a global that the reader needs.
 CHECK = """
 jit.off()
+local G, next, pcall, sethook, globals, steps = _G, next, pcall, debug.sethook, {}
+for name, value in next, G do globals[name] = value end
+local error, collectgarbage = error, collectgarbage
 local function stop()
   steps = steps + 1
   if steps > 3000 or collectgarbage('count') > 200000 then error('it runs too long') end
@@ -20,9 +24,10 @@ end
 return function(path, bytecode)
   local f = torch.load(path, { bytecode = bytecode })
   steps = 0
-  debug.sethook(stop, '', 5)
+  sethook(stop, '', 5)
   local ran, result = pcall(f, 3, 5, 7)
-  debug.sethook()
+  sethook()
+  for name, value in next, globals do G[name] = value end
   pcall(function() torch.deserialize(torch.serialize(result)) end)
   torch.deserialize(torch.serialize(f))
   return ran

@@ -14,6 +14,9 @@ local format = {
   FUNCTION = 8,
 
   DEEPEST = 200000,
+
+  -- Starts a string after the object, in a file from luatorch/_files/checkpoint/t7_files.py.
+  PYTHON_NOTE = 'luatorch note for Python\n',
 }
 
 -- One Lua stack holds a few thousand levels at best, so the recursion moves on to a new one.

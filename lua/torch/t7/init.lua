@@ -1,22 +1,21 @@
 -- torch.save and torch.load, and their twins for strings and storages.
 local class = require('luatorch.class')
 local errors = require('luatorch.errors')
+local kinds = require('torch.file.kinds')
 local loading = require('torch.t7.loading')
+local saving = require('torch.t7.saving')
 local streams = require('torch.file.stream')
 require('torch.file')
 require('torch.t7.tensors')
+
+local PYTHONS =
+  { ['pytorch-zip'] = true, ['pytorch-pickles'] = true, ['pytorch-tar'] = true, safetensors = true }
 
 local function is_binary(format)
   if format ~= nil and format ~= 'binary' and format ~= 'ascii' then
     errors.raise('"binary" or "ascii" (or nil) expected for mode')
   end
   return format ~= 'ascii'
-end
-
-local function write_whole(file, object, binary)
-  streams.state_of(file).stream.binary = binary
-  file:writeObject(object)
-  file:close()
 end
 
 -- torch.save(name, object [, format [, referenced]])
@@ -27,28 +26,24 @@ function torch.save(name, object, format, referenced)
   if referenced ~= nil and type(referenced) ~= 'boolean' then
     errors.raise('true or false (or nil) expected for referenced')
   end
-  local file = streams.open_replacement(name, 'w'):referenced(referenced ~= false)
-  local ok, problem = pcall(write_whole, file, object, binary)
-  if not ok then
-    streams.finish(file, false)
-    if file:hasError() then
-      errors.raise(
-        'cannot save <%s>: %s',
-        name,
-        tostring(problem):match('write error.*') or problem
-      )
-    end
-    error(problem, 0)
-  end
+  saving.to_disk(name, binary, referenced ~= false, object)
 end
 
 -- torch.load(name [, format [, referenced]])
 -- torch.load(name, {format = ..., referenced = ..., bytecode = ...})
 -- Reads the object in a .t7 file. `format` and `referenced` are as in torch.save; the formats 'b32'
--- and 'b64' also give the size of a long.
+-- and 'b64' also give the size of a long. A function in the file can compute, but not reach files or
+-- processes; with `bytecode` true it has no limits, and with false it does not run. It also reads
+-- the tensors of PyTorch's and safetensors' files.
 function torch.load(name, format, referenced)
   local options = loading.options(format, referenced)
-  return (loading.read(streams.open_disk(name, 'r'), options))
+  local file = streams.open_disk(name, 'r')
+  -- A pipe can be read only once.
+  if streams.size(streams.state_of(file).stream) >= 0 and PYTHONS[kinds.of_file(name)] then
+    file:close()
+    return (require('luatorch.bridge.host').import('checkpoints').load(tostring(name)))
+  end
+  return (loading.read(file, options))
 end
 
 torch.saveobj, torch.loadobj = torch.save, torch.load -- their older names
@@ -56,7 +51,7 @@ torch.saveobj, torch.loadobj = torch.save, torch.load -- their older names
 -- What torch.save would write, as a CharStorage.
 function torch.serializeToStorage(object, format)
   local storage = torch.CharStorage()
-  write_whole(streams.open_memory(storage, 'w', false), object, is_binary(format))
+  saving.write_whole(streams.open_memory(storage, 'w', false), is_binary(format), object)
   return storage
 end
 

@@ -4,6 +4,7 @@ local functions = require('torch.t7.functions')
 local kinds = require('torch.file.kinds')
 local reader = require('torch.t7.reader')
 local streams = require('torch.file.stream')
+local PYTHON_NOTE = require('torch.t7.format').PYTHON_NOTE
 
 local loading = {}
 
@@ -90,6 +91,10 @@ local function read_whole(file, options)
   return false, cause
 end
 
+local function note_in(value)
+  return type(value) == 'string' and value:match('^' .. PYTHON_NOTE .. '(.*)')
+end
+
 -- Adds the rest of the file's objects to `list`. Bytes that are no object are counted in `unread`.
 local function read_rest(file, list)
   local stream = streams.state_of(file).stream
@@ -99,28 +104,41 @@ local function read_rest(file, list)
     if not ok then
       list.unread = streams.size(stream) - start + 1
       break
+    elseif not note_in(value) then
+      list.count = list.count + 1
+      list[list.count] = value
     end
-    list.count = list.count + 1
-    list[list.count] = value
   end
   return true, list
 end
 
-local function read_every(file, options)
-  local ok, value = read_whole(file, options)
-  if ok then
-    return read_rest(file, { value, count = 1 })
+-- Adds the `note` for Python, if that comes next.
+local function read_note(file, list)
+  local stream = streams.state_of(file).stream
+  if streams.peek(stream, 4) == '\2\0\0\0' then
+    local ok, value = pcall(file.readObject, file)
+    if not ok then
+      return false, explain_failure(file, value)
+    end
+    list.note = note_in(value) or nil
   end
-  return false, value
+  return true, list
 end
 
--- Returns the object and the names of the classes that it lacks, and closes the file. With `every`,
--- the first result is a list of all the objects, with their `count`.
-function loading.read(file, options, every)
+local function read_and_go_on(file, options, go_on)
+  local ok, value = read_whole(file, options)
+  if ok and go_on then
+    return go_on(file, { value, count = 1 })
+  end
+  return ok, value
+end
+
+-- Returns the object and the names of the classes that it lacks, and closes the file. With `go_on`,
+-- which is one of the two above, the first result is a list of objects, with their `count`.
+function loading.read(file, options, go_on)
   local name = streams.state_of(file).name
-  local read = every and read_every or read_whole
   local finished, ok, value =
-    functions.pcall_loading(options.bytecode, name ~= nil, read, file, options)
+    functions.pcall_loading(options.bytecode, name ~= nil, read_and_go_on, file, options, go_on)
   local missing = reader.missing_classes(file)
   streams.finish(file, false)
   if not (finished and ok) then
@@ -130,11 +148,13 @@ function loading.read(file, options, every)
   return value, missing
 end
 
--- For Python, which gives its own warning. Returns the object and the warning's text, if any.
+-- For Python, which gives its own warning. Returns a list with the first object or `every` one,
+-- and the warning's text, if any.
 function loading.read_for_python(name, bytecode, every)
   local file = streams.open_disk(name, 'r')
   streams.state_of(file).silent = true
-  local value, missing = loading.read(file, { bytecode = bytecode }, every)
+  local value, missing =
+    loading.read(file, { bytecode = bytecode }, every and read_rest or read_note)
   return value, missing[1] and reader.describe_missing(file, missing)
 end
 

@@ -2,33 +2,16 @@
 
 import copy
 import os
-from collections.abc import Mapping
 from typing import IO, Any
 
-from luatorch._files import kinds, t7
+from luatorch._files import kinds
 from luatorch._files.atomic import replacing
-from luatorch._files.checkpoint import pytorch_files, safetensors_files
+from luatorch._files.checkpoint import pytorch_files, pytorch_tar, safetensors_files, t7_files
 from luatorch._files.checkpoint.storages import Damaged
-from luatorch._lua.objects import LuaObject
 from luatorch._tensor import Tensor
 from luatorch._tensor.devices import Device, number_of
-from luatorch.nn import LuaModule, Module
 
 File = str | os.PathLike[str] | IO[bytes]
-
-
-def _for_lua(value: Any, bridges: list[Any]) -> Any:
-    """Plain containers and tensors. `bridges` collects the Lua states of the Lua values."""
-    value = value.lua if isinstance(value, LuaModule) else value
-    if isinstance(value, LuaObject):
-        bridges.append(value._bridge)
-    if isinstance(value, Module):
-        raise TypeError("a .t7 file cannot hold a Python model; save its state_dict()")
-    if isinstance(value, Mapping):
-        return {key: _for_lua(item, bridges) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_for_lua(item, bridges) for item in value]
-    return value.detach() if isinstance(value, Tensor) else value
 
 
 def save(obj: Any, f: File, *, pickle_protocol: int = 2) -> None:
@@ -44,9 +27,7 @@ def save(obj: Any, f: File, *, pickle_protocol: int = 2) -> None:
             )
         pytorch_files.write(obj, f, pickle_protocol)
     elif (suffix := os.path.splitext(f)[1].lower()) == ".t7":
-        bridges: list[Any] = []
-        value = _for_lua(obj, bridges)
-        t7.save(value, f, bridges[0] if bridges else None)
+        t7_files.write(obj, os.fsdecode(f))
     else:
         with replacing(f) as file:
             if suffix == ".safetensors":
@@ -63,10 +44,12 @@ def _read(file: IO[bytes], path: str | None, trusted: bool) -> Any:
         return pytorch_files.read_zip(file, length, trusted)
     if kind.name == "pytorch-pickles":
         return pytorch_files.read_old(file, length, trusted)
+    if kind.name == "pytorch-tar":
+        return pytorch_tar.read(file, length, trusted)
     if kind.name == "safetensors":
         return safetensors_files.read(file)
     if path and (path.endswith(".t7") or kind.name in ("t7", "t7-ascii")):
-        return t7.load_lua(path, bytecode=trusted)
+        return t7_files.read(path, trusted)
     raise Damaged(f"it is {kind.description}")
 
 

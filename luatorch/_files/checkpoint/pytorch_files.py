@@ -39,7 +39,7 @@ def write(value: Any, file: IO[bytes], protocol: int) -> None:
         _add_record(archive, "version", b"3\n")
 
 
-class _Storages:
+class Storages:
     """Makes each storage once, and no more of them than a file of `room` bytes could fill."""
 
     def __init__(self, room: int, fill: Callable[[str, Storage], None] | None = None) -> None:
@@ -48,7 +48,7 @@ class _Storages:
 
     def find(self, reference: Any) -> Storage:
         kind, stored, key, _device, count, *view = reference
-        if kind != "storage" or type(stored) is not Stored or not is_count(count) or any(view):
+        if kind != "storage" or type(stored) is not Stored or not is_count(count):
             raise Damaged("the description of a storage is not valid")
         if key not in self.by_key:
             self._room -= count * stored.itemsize
@@ -59,11 +59,12 @@ class _Storages:
                 self._fill(key, self.by_key[key])
         if count and self.by_key[key].stored != stored:
             raise Damaged(f"the storage {key} has two element types")
-        return self.by_key[key]
+        # Until version 0.4, a storage could be a part of another.
+        return self.by_key[key].part(*view[0][1:]) if any(view) else self.by_key[key]
 
 
 @contextlib.contextmanager
-def _reporting_damage(trusted: bool) -> Iterator[None]:
+def reporting_damage(trusted: bool) -> Iterator[None]:
     """Damaged bytes can make `zipfile` and `pickle` raise nearly anything."""
     try:
         yield
@@ -76,12 +77,16 @@ def _reporting_damage(trusted: bool) -> Iterator[None]:
 
 
 def read_zip(file: IO[bytes], length: int, trusted: bool) -> Any:
-    with _reporting_damage(trusted), zipfile.ZipFile(file) as archive:
+    with reporting_damage(trusted), zipfile.ZipFile(file) as archive:
         records = {entry.filename.partition("/")[2]: entry for entry in archive.infolist()}
         if "constants.pkl" in records:
             raise Damaged("it is a TorchScript archive; save the model's state_dict() instead")
         if "data.pkl" not in records:
             raise Damaged("it is a zip archive that holds no checkpoint")
+        # PyTorch can be told to leave the checksums at 0. `zipfile` checks none that is absent.
+        if not any(entry.CRC for entry in records.values()):
+            for entry in records.values():
+                del entry.CRC
         compressed = any(entry.compress_type != zipfile.ZIP_STORED for entry in records.values())
         room = length * (_BEST_DEFLATION if compressed else 1)
         if sum(entry.file_size for entry in records.values()) > room:
@@ -100,11 +105,11 @@ def read_zip(file: IO[bytes], length: int, trusted: bool) -> Any:
 
         pickled = io.BytesIO(archive.read(records["data.pkl"]))
         return (Unpickler if trusted else WeightsUnpickler)(
-            pickled, _Storages(room, fill).find
+            pickled, Storages(room, fill).find
         ).load()
 
 
-class _Bounded:
+class Bounded:
     """A file that never sets aside room for more bytes than it has."""
 
     def __init__(self, file: IO[bytes], length: int) -> None:
@@ -114,9 +119,9 @@ class _Bounded:
 
 def read_old(file: IO[bytes], length: int, trusted: bool) -> Any:
     """Five pickles, and then each storage's length and elements."""
-    storages, kind = _Storages(length), Unpickler if trusted else WeightsUnpickler
-    with _reporting_damage(trusted):
-        pickles = [kind(_Bounded(file, length), storages.find).load() for _ in range(5)]
+    storages, kind = Storages(length), Unpickler if trusted else WeightsUnpickler
+    with reporting_damage(trusted):
+        pickles = [kind(Bounded(file, length), storages.find).load() for _ in range(5)]
         _signature, _version, _platform, value, keys = pickles
         if sorted(keys) != sorted(storages.by_key):
             raise Damaged("it lacks the elements of a storage")

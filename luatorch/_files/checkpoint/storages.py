@@ -1,5 +1,6 @@
 """The elements in a checkpoint, and the checked views of them."""
 
+import copy
 import pickle
 from typing import IO, Any, NamedTuple
 
@@ -57,7 +58,7 @@ class Storage:
     """So many elements. A pickle can reach them only through `view`."""
 
     def __init__(self, stored: Stored, count: int) -> None:
-        self.stored, self.count = stored, count
+        self.stored, self.count, self._start = stored, count, 0
         self._whole = Tensor._allocate((count,), stored.dtype)
 
     def fill(self, stream: IO[bytes], order: str) -> None:
@@ -67,6 +68,13 @@ class Storage:
             if len(data := stream.read(size := len(part) * self.stored.itemsize)) != size:
                 raise Damaged("it is cut off in the middle of a tensor")
             part[:] = self.stored.decode(data, order)
+
+    def part(self, offset: Any, count: Any) -> "Storage":
+        if not (is_count(offset) and is_count(count) and offset + count <= self.count):
+            raise Damaged("a part of a storage reaches past the whole")
+        part = copy.copy(self)
+        part._start, part.count = self._start + offset, count
+        return part
 
     def view(self, offset: Any, sizes: Any, strides: Any) -> Tensor:
         if not (
@@ -84,6 +92,6 @@ class Storage:
                 f"a tensor of size {list(sizes)}, with the strides {list(strides)} and the offset "
                 f"{offset}, reaches past its storage of {self.count} elements"
             )
-        tensor = self._whole._strided(sizes, strides, offset)
+        tensor = self._whole._strided(sizes, strides, self._start + offset)
         tensor._counter = self._whole._shared_counter()
         return tensor

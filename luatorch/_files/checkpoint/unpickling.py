@@ -39,7 +39,7 @@ def _with_attributes(x: Tensor, state: Any) -> Tensor:
 
 
 def _parameter(
-    data: Tensor, requires_grad: Any = True, _hooks: Any = None, state: Any = None
+    data: Tensor | None = None, requires_grad: Any = True, _hooks: Any = None, state: Any = None
 ) -> Any:
     return _with_attributes(Parameter(data, bool(requires_grad)), state or {})
 
@@ -65,6 +65,13 @@ def _bytes(text: Any, encoding: Any) -> bytes:
     return str.encode(text, "latin1")
 
 
+class _Version:
+    """`torch.__version__`, which becomes a plain string."""
+
+    def __new__(cls, text: str) -> Any:
+        return "".join([text])
+
+
 def _no_call() -> None:
     """Stands for the class Tensor, which a file names and must not call."""
 
@@ -72,6 +79,8 @@ def _no_call() -> None:
 _PYTORCH: dict[str, Any] = {
     **{f"torch.{dtype._title}Storage": Stored(dtype) for dtype in dtypes.ALL},
     **{f"torch.{dtype._name}": dtype for dtype in dtypes.ALL},
+    **{f"torch.{dtype._title}Tensor": _no_call for dtype in dtypes.ALL},
+    "torch.torch_version.TorchVersion": _Version,
     "torch.BFloat16Storage": BFLOAT16,
     "torch.bfloat16": dtypes.float32,
     "torch.Size": _from_plain(Size),
@@ -101,7 +110,9 @@ _HARMLESS: dict[str, Any] = {
 class Unpickler(pickle._Unpickler):
     """For a trusted file."""
 
-    def __init__(self, file: Any, find_storage: Callable[[Any], Storage]) -> None:
+    stack: list[Any]
+
+    def __init__(self, file: Any, find_storage: Callable[[Any], Any]) -> None:
         super().__init__(file, encoding="utf-8")
         self._find_storage = find_storage
 
@@ -119,11 +130,24 @@ class Unpickler(pickle._Unpickler):
     def _find_other(self, module: str, name: str) -> Any:
         return super().find_class(module, name)
 
+    def _set_attributes(self) -> None:
+        pickle._Unpickler.dispatch[pickle.BUILD[0]](self)
+
+    def _build(self) -> None:
+        state, target = self.stack[-1], self.stack[-2]
+        if type(target) is not Parameter or type(state) is not tuple:
+            self._set_attributes()
+            return
+        # Before version 0.4, a parameter was made empty, and then given these.
+        data, _gradient, _hooks, requires_grad, _volatile = self.stack.pop()
+        target.requires_grad_(False).data = data
+        target.requires_grad_(bool(requires_grad))
+
+    dispatch: ClassVar[dict[int, Any]] = pickle._Unpickler.dispatch | {pickle.BUILD[0]: _build}
+
 
 class WeightsUnpickler(Unpickler):
     """For any file."""
-
-    stack: list[Any]
 
     def _find_other(self, module: str, name: str) -> Any:
         if (known := _HARMLESS.get(f"{module.replace('__builtin__', 'builtins')}.{name}")) is None:
@@ -143,7 +167,6 @@ class WeightsUnpickler(Unpickler):
         # pickle's own would allocate whatever length the file declares.
         self.stack.append(bytearray(self.read(int.from_bytes(self.read(8), "little"))))
 
-    dispatch: ClassVar[dict[int, Any]] = pickle._Unpickler.dispatch | {
-        pickle.BUILD[0]: _set_attributes,
+    dispatch: ClassVar[dict[int, Any]] = Unpickler.dispatch | {
         pickle.BYTEARRAY8[0]: _read_bytearray,
     }

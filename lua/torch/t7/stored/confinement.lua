@@ -204,7 +204,8 @@ end
 
 substitutes[getmetatable] = allow(function(value)
   local metatable = getmetatable(value)
-  return type(value) ~= 'table' and type(metatable) == 'table' and view_of(metatable) or metatable
+  return type(value) ~= 'table' and type(metatable) == 'table' and view_of(metatable)
+    or admit(metatable)
 end)
 
 substitutes[setmetatable] = allow(function(object, metatable)
