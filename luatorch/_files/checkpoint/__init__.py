@@ -8,7 +8,6 @@ from luatorch._files import kinds
 from luatorch._files.atomic import replacing
 from luatorch._files.checkpoint import pytorch_files, pytorch_tar, safetensors_files, t7_files
 from luatorch._files.checkpoint.storages import Damaged
-from luatorch._tensor import Tensor
 from luatorch._tensor.devices import Device, number_of
 
 File = str | os.PathLike[str] | IO[bytes]

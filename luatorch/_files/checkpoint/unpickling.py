@@ -116,7 +116,7 @@ class Unpickler(pickle._Unpickler):
         super().__init__(file, encoding="utf-8")
         self._find_storage = find_storage
 
-    def persistent_load(self, pid: Any) -> Storage:
+    def persistent_load(self, pid: Any) -> Any:
         return self._find_storage(pid)
 
     def find_class(self, module: str, name: str) -> Any:
@@ -130,7 +130,7 @@ class Unpickler(pickle._Unpickler):
     def _find_other(self, module: str, name: str) -> Any:
         return super().find_class(module, name)
 
-    def _set_attributes(self) -> None:
+    def _set_attributes(self: Any) -> None:
         pickle._Unpickler.dispatch[pickle.BUILD[0]](self)
 
     def _build(self) -> None:
