@@ -118,6 +118,20 @@ def test_a_full_disk_leaves_the_old_file(lua, path, mode):
     assert (path.read_bytes(), os.listdir(path.parent)) == (before, [path.name])
 
 
+def test_ctrl_c_inside_a_write_leaves_the_old_file(lua, path, monkeypatch):
+    def interrupt(*arguments):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    before, file = path.read_bytes(), run(lua, path, "return hdf5.open(path)")
+    monkeypatch.setattr(os, "pwrite", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        file.write("big", np.zeros(2**16))
+    with pytest.raises(LuaError, match="unchanged: a write was interrupted"):
+        file.close()
+    assert path.read_bytes() == before
+
+
 def test_a_kill_leaves_the_old_file(th, path):
     code = f"""require 'hdf5' local file = hdf5.open([[{path}]])
         file:append('rows', torch.ones(5000, 5)) file:write('new', torch.ones(1e6))

@@ -35,9 +35,10 @@ _lock = threading.RLock()  # h5py runs one call at a time anyway
 
 def _open(owner: object, name: str | bytes, mode: str) -> str:
     path = path_of(name)
+    real_path = os.path.realpath(path)
     with _lock:
         stores = (handle.store for handle in reversed(list(_handles.values())))
-        store = next((store for store in stores if store.is_at(path)), None)
+        store = next((store for store in stores if store.is_at(real_path)), None)
         exists = store is not None or os.path.exists(path)
         if mode == "w-" and exists:
             raise PlainError(f"hdf5: cannot create {path}: it exists, and the mode is 'w-'")

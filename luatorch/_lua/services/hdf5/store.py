@@ -39,9 +39,9 @@ class Store:
             return status.st_dev, status.st_ino
         return None
 
-    def is_at(self, path: str) -> bool:
+    def is_at(self, real_path: str) -> bool:
         """Whether opening that path now means this file."""
-        return os.path.realpath(path) == self._real_path and self._identity == self._identity_now()
+        return real_path == self._real_path and self._identity == self._identity_now()
 
     def _reader(self) -> Any:
         if self._file is None:
@@ -87,12 +87,15 @@ class Store:
             self._start_writing()
         assert self._staged is not None
         with blaming(f"hdf5: cannot write '{name}' to {self.path}"):
+            if self._staged.failure:
+                raise self._staged.failure
             try:
-                if not self._staged.failure:
-                    yield self._file
-            finally:
-                if self._staged.failure:
-                    raise self._staged.failure
+                yield self._file
+            except KeyboardInterrupt:  # it may have stopped HDF5 halfway
+                self._staged.failure = OSError("a write was interrupted")
+                raise
+            if self._staged.failure:
+                raise self._staged.failure
 
     def commit(self) -> None:
         """Ends the writing. If any of it failed, the path keeps what it had."""
