@@ -138,7 +138,7 @@ class MNIST(_Images):
 
 
 class CIFAR10(_Images):
-    """Photographs of 32x32 pixels, from `root`/cifar-10-batches-py or the archive of that folder."""
+    """Photographs of 32x32 pixels, from `root`/cifar-10-batches-py or its archive."""
 
     url = "https://www.cs.toronto.edu/~kriz/cifar-10-python.tar.gz"
     tgz_md5 = "c58f30108f718f92721af3b95e74349a"

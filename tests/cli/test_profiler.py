@@ -86,3 +86,22 @@ def test_one_ctrl_c_prints_the_report(body):
 
 def test_it_needs_a_program(th):
     assert th("--profile").stderr.startswith("th: --profile needs a script or -e\n")
+
+
+def test_ctrl_c_in_the_middle_of_a_sample_is_survived(th):
+    result = th(
+        "--profile",
+        "-e",
+        """
+        local ffi, sources = require 'ffi', require 'luatorch.debugging.sources'
+        ffi.cdef 'int raise(int);'
+        local innermost, x = sources.innermost, torch.ones(2)
+        function sources.innermost()
+          sources.innermost = innermost
+          ffi.C.raise(2)
+          return innermost()
+        end
+        while true do x:add(1) end""",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert (result.returncode, "By kernel" in result.stderr) == (130, True)

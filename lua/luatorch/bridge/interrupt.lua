@@ -32,8 +32,23 @@ local function heed()
   run_signal_handlers()
 end
 
+-- LuaJIT calls the profiler's function on a coroutine of its own, and ends the process if it fails.
+local on_sample, sampling_thread
+
+local function take_sample(thread)
+  sampling_thread = coroutine.running()
+  if on_sample then
+    pcall(on_sample, thread)
+  end
+end
+
+local function may_interrupt()
+  return watcher.in_script and coroutine.running() ~= sampling_thread
+end
+
 local function on_instruction()
-  if watcher.in_script and getinfo(2, 'S').source ~= spared_source then
+  local frame = may_interrupt() and getinfo(2, 'Sf')
+  if frame and frame.source ~= spared_source and frame.func ~= take_sample then
     heed()
   end
 end
@@ -43,7 +58,7 @@ function interrupt.connect(python_function)
   run_signal_handlers = python_function
   debug.getregistry()['luatorch.on_instruction'] = on_instruction
   function native.on_interrupt()
-    if watcher.in_script then
+    if may_interrupt() then
       heed()
     end
   end
@@ -92,12 +107,13 @@ end
 
 -- Compiled loops run no hooks, but while LuaJIT's profiler is on they check its flag on each line, and the
 -- signal handler can set it. That costs a little, so only interactive runtimes ask for it.
--- `on_sample(thread)` is called after each SIGPROF.
-function interrupt.guard_loops(on_sample)
-  if watcher.guards_loops and not on_sample then
+-- `sampler(thread)` is called after each SIGPROF.
+function interrupt.guard_loops(sampler)
+  on_sample = sampler or on_sample
+  if watcher.guards_loops then
     return
   end
-  require('jit.profile').start('li1000000', on_sample or function() end)
+  require('jit.profile').start('li1000000', take_sample)
   native.bind('interrupt_stop_sampling')()
   watcher.guards_loops = true
 end
