@@ -109,7 +109,8 @@ class LuaModule(Module):
     def __getstate__(self) -> dict[str, Any]:
         torch = _torch(self.lua)
         classes = {torch["type"](layer) for layer in self.lua.listModules()}
-        saved = {"lua": torch["serialize"](self.lua), "lua_classes": sorted(classes)}
+        serialize = self.lua._bridge.module("torch.t7.saving")["for_pickle"]
+        saved = {"lua": serialize(self.lua), "lua_classes": sorted(classes)}
         return super().__getstate__() | saved
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -1,5 +1,7 @@
 """What a function from a file can and cannot reach."""
 
+import pickle
+
 import pytest
 
 import luatorch
@@ -200,3 +202,20 @@ def test_trust_on_the_command_line(th, lua, tmp_path, monkeypatch):
     assert "may not use io.open" in th("-e", by_hand).stderr
     assert th("--trust", "-e", "torch.load('f.t7')('touched')").returncode == 0
     assert (tmp_path / "touched").exists()
+
+
+@pytest.mark.parametrize(
+    ("bytecode", "message"), [(None, "--trust"), (False, "turned off"), (True, "it ran")]
+)
+def test_a_pickled_layer_keeps_the_limits_of_its_functions(lua, tmp_path, bytecode, message):
+    script = """
+        local path, bytecode = ...
+        require('nn')
+        local layer = nn.Identity()
+        function layer.updateOutput() error(os.getenv('PATH') and 'it ran') end
+        torch.save(path, layer)
+        return torch.load(path, { bytecode = bytecode })
+    """
+    model = luatorch.nn.LuaModule(lua.execute(script, tmp_path / "m.t7", bytecode))
+    with pytest.raises(luatorch.LuaError, match=message):
+        pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(model))))(luatorch.ones(1))

@@ -99,10 +99,20 @@ end
 -- already, they get this ending, which no Lua's bytecode has.
 local DISTINCTION = '\255'
 
--- The bytecode and the list of upvalues to store.
-function functions.take_apart(callable, cells, in_memory)
+-- A pickle is code, so its functions are trusted when it is read. Those that were not get an ending
+-- that keeps their limits, in any process.
+local MARKS, MARKED = { [CONFINED] = '\254', [UNLOADED] = '\253' }, {}
+for standing, mark in next, MARKS do
+  MARKED[mark] = standing
+end
+
+-- The bytecode and the list of upvalues to store, in a file with this state.
+function functions.take_apart(callable, cells, state)
   local standing, bytecode, upvalues = parts_of(callable, cells)
-  while in_memory and standing_of(bytecode, #bytecode, standing) ~= standing do
+  if state.marks_limits and MARKS[standing] then
+    return bytecode .. MARKS[standing], upvalues
+  end
+  while not state.name and standing_of(bytecode, #bytecode, standing) ~= standing do
     bytecode = bytecode .. DISTINCTION
   end
   return bytecode, upvalues
@@ -184,7 +194,10 @@ local TURNED_OFF = 'the file was loaded with bytecode turned off. If you trust i
 function functions.create(tag, bytecode, from_file)
   local known = not from_file and standing_of(bytecode, #bytecode, 0) or 0
   local standing = imposed or known > 0 and known or files_are_trusted() and TRUSTED or CONFINED
-  local length = #bytecode
+  local length, marked = #bytecode, MARKED[bytecode:sub(-1)]
+  if marked then
+    standing, length = math.max(standing, marked), length - 1
+  end
   while known > 0 and bytecode:sub(length, length) == DISTINCTION do
     length = length - 1
   end

@@ -32,4 +32,13 @@ function saving.for_python(name, object, note)
   saving.to_disk(name, true, true, object, note)
 end
 
+-- Like torch.serialize, for text that will be read with `bytecode = true`.
+function saving.for_pickle(object)
+  local storage = torch.CharStorage()
+  local file = streams.open_memory(storage, 'w', false)
+  streams.state_of(file).marks_limits = true
+  saving.write_whole(file, true, object)
+  return storage:string()
+end
+
 return saving

@@ -117,7 +117,7 @@ local function write_instance(walk, object, hook)
 end
 
 local function write_function(walk, callable, hook)
-  local bytecode, upvalues = functions.take_apart(callable, walk.cells, walk.state.name == nil)
+  local bytecode, upvalues = functions.take_apart(callable, walk.cells, walk.state)
   write_counted(walk.stream, bytecode, #bytecode)
   write(walk, upvalues, UPVALUES, hook)
 end
