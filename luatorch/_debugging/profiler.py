@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from time import perf_counter
 from typing import Any
 
+from luatorch import _device
 from luatorch._debugging.listing import Sources
 from luatorch._lua.bridge import Bridge
-from luatorch._native.door import observing
+from luatorch._native.door import Operand, observing
 
 _MOST_NETWORKS, _MOST_LAYERS, _MOST_KERNELS, _MOST_LINES = 8, 40, 15, 15
 _WIDEST_NAME = 64
@@ -26,6 +27,10 @@ class _KernelClock:
 
     def __call__(self, name: str, arguments: tuple[Any, ...], finished: bool, result: Any) -> None:
         if finished:
+            # A GPU works behind the script's back, and its time would go to whatever waits next.
+            if machine := _device.started:
+                for device in {x.device for x in arguments if isinstance(x, Operand)} - {0}:
+                    machine.synchronize(device)
             self.seconds[name] += perf_counter() - self._start
             self.calls[name] += 1
         else:

@@ -4,9 +4,15 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from luatorch import _device
+from luatorch._debugging import profiler
+from luatorch._native.door import Operand
 
 SCRIPT = """\
 require 'nngraph'
@@ -105,3 +111,20 @@ def test_ctrl_c_in_the_middle_of_a_sample_is_survived(th):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     assert (result.returncode, "By kernel" in result.stderr) == (130, True)
+
+
+def test_a_kernels_time_includes_the_wait_for_its_gpu(monkeypatch):
+    waited = []
+
+    def synchronize(device):
+        waited.append(device)
+        time.sleep(0.02)
+
+    monkeypatch.setattr(_device, "started", SimpleNamespace(synchronize=synchronize))
+    clock = profiler._KernelClock()
+    for name, device in (("here", 0), ("there", 2)):
+        x = Operand(0, 0, device, 0, None, (1,), (1,), 0)
+        for finished in (False, True):
+            clock(name, (x, x, 1.5), finished, None)
+    assert waited == [2]
+    assert clock.seconds["there"] >= 0.02
