@@ -6,7 +6,7 @@ local service = require('hdf5.service')
 local Group = torch.class('hdf5.HDF5Group')
 
 function Group:__init(token, name, filename)
-  self._token, self._name, self._filename = token, name, filename
+  self._token, self._name, self._filename, self._kinds = token, name, filename, {}
 end
 
 local function below(parent, name)
@@ -18,8 +18,10 @@ local function below(parent, name)
   return ((parent .. '/' .. name):gsub('/+', '/'):gsub('(.)/$', '%1'))
 end
 
+-- Loaders look up one name for each sample, and nothing is ever removed from a file.
 local function find(group, name)
-  local kind = service.kind(group._token, name)
+  local kind = group._kinds[name] or service.kind(group._token, name)
+  group._kinds[name] = kind
   local class = kind == 'group' and hdf5.HDF5Group or kind == 'dataset' and hdf5.HDF5DataSet
   return class and class(group._token, name, group._filename) or nil
 end

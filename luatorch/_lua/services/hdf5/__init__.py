@@ -92,11 +92,13 @@ def _reader(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(token: str, name: str, *arguments: Any) -> Any:
         with _lock:
             store = _handle(token).store
-            with store.reading():
-                try:
-                    return function(store.node(name), *arguments)
-                except _Refusal as refusal:
-                    raise PlainError(f"hdf5: '{name}' of {store.path}: {refusal}") from None
+            try:
+                return function(store.node(name), *arguments)
+            except _Refusal as refusal:
+                raise PlainError(f"hdf5: '{name}' of {store.path}: {refusal}") from None
+            except Exception:
+                with store.reading():  # only now, since loaders make many small reads
+                    raise
 
     return call
 
@@ -112,11 +114,11 @@ def _kind(node: Any) -> str | None:
 
 
 def _converted(dataset: Any, values: Any) -> Any:
-    if h5py.check_string_dtype(dataset.dtype):
-        return np.asarray(values).tolist()
     try:
         return for_tensor(values)
     except TypeError as error:
+        if h5py.check_string_dtype(dataset.dtype):
+            return np.asarray(values).tolist()
         raise _Refusal(error) from None
 
 
@@ -136,11 +138,11 @@ def _all(node: Any, ancestors: tuple[Any, ...] = ()) -> Any:
 
 def _partial(dataset: Any, *bounds: float) -> Any:
     """`bounds` has the first and last index, from 1, of each dimension in turn."""
-    if len(bounds) != 2 * dataset.ndim:
-        given = len(bounds) // 2
-        raise _Refusal(f"dimension mismatch. Expected {dataset.ndim} but {given} were given.")
+    shape, given = dataset.shape or (), len(bounds) // 2
+    if given != len(shape):
+        raise _Refusal(f"dimension mismatch. Expected {len(shape)} but {given} were given.")
     region = []
-    for axis, size in enumerate(dataset.shape):
+    for axis, size in enumerate(shape):
         first, last = bounds[2 * axis : 2 * axis + 2]
         if not 1 <= first <= last + 1 <= size + 1:
             where = f"dimension {axis + 1}, of size {size}"
