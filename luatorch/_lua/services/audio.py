@@ -6,6 +6,7 @@ As in SoX, which the original used, samples have the range of a 32-bit integer.
 import io
 import os
 import struct
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ _FORMAT_ALIASES = {"AIF": "AIFF", "SND": "AU", "SPH": "NIST", "VORBIS": "OGG"}
 _COUNT = struct.Struct("<q")  # of samples, before a compressed sound
 
 # Each is a function of the position, from 0 to 1.
-_WINDOWS = {
+_WINDOWS: dict[str, Callable[[Any], Any]] = {
     "rect": np.ones_like,
     "hamming": lambda t: 0.53836 - 0.46164 * np.cos(2 * np.pi * t),
     "hann": lambda t: np.sin(np.pi * t) ** 2,

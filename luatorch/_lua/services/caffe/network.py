@@ -102,7 +102,7 @@ def _type_of(layer: Any) -> str:
         return _text(layer.type)
     if layer.HasField("layer"):
         raise NotImplementedError("it has the form of 2013: run Caffe's upgrade_net_proto tools")
-    return list(schema.OLD_TYPES.values())[layer.type]
+    return list(schema.OLD_TYPES.values())[int(layer.type)]
 
 
 def _holds_in_testing(rule: Any, state: Any) -> bool:
