@@ -1,7 +1,7 @@
 """Turns a data set into batches of tensors."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Generic
+from typing import Any, Generic, cast
 
 import numpy as np
 
@@ -84,7 +84,7 @@ class DataLoader(Generic[Sample]):
     ) -> None:
         if unknown := worker_options.keys() - _WORKER_OPTIONS:
             raise TypeError(f"DataLoader got an unexpected keyword argument {min(unknown)!r}")
-        self.dataset: Any = dataset
+        self.dataset = cast(Any, dataset)
         self._streams = isinstance(dataset, IterableDataset)
         ordered = bool(shuffle) + (sampler is not None) + (batch_sampler is not None)
         if self._streams and ordered:
