@@ -27,11 +27,6 @@ def rocks_tree() -> str:
     return os.path.join(site.getuserbase() if for_user else sys.prefix, "share", "luatorch-rocks")
 
 
-def rocks_prefix() -> str:
-    """The folder that rocks are built against, as if Torch7 were installed there."""
-    return os.path.join(rocks_tree(), "luatorch")
-
-
 def native_library() -> str:
     """The path of the shared library. LUATORCH_LIBRARY names another build of it."""
     if chosen := os.environ.get("LUATORCH_LIBRARY"):

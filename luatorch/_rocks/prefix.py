@@ -17,15 +17,24 @@ from luatorch._rocks.catalogue import SUPPLIED
 
 CONFIG = "luarocks-config.lua"
 
-# Lua's own headers come first: old rocks use names that LuaJIT's have dropped, such as luaL_reg.
 _HEADER_FOLDERS = ("lua5.1", "lua-5.1", "lua/5.1", ".", "luajit-2.1", "luajit-2.0")
-_LUA_HEADERS = ("lua.h", "luaconf.h", "lauxlib.h", "lualib.h", "lua.hpp")
 # LuaRocks reads the version from lua.h even for a rock that has no C.
 _NO_LUA_HEADERS = """\
 #define LUA_VERSION_NUM 501
 #error "C packages need the headers of Lua 5.1: run `apt install liblua5.1-0-dev` or \
 `conda install -c conda-forge luajit`"
 """
+# Lua 5.1 lacks these, so packages define their own. LuaJIT has gained them since Torch7's time.
+_ADDED_TO_LUAJIT = ("luaL_setfuncs", "luaL_setmetatable", "luaL_testudata")
+_LAUXLIB = "".join(
+    [
+        "#pragma once\n",
+        *(f"#define {name} luatorch_hidden_{name}\n" for name in _ADDED_TO_LUAJIT),
+        '#include "installed-lauxlib.h"\n',
+        *(f"#undef {name}\n" for name in (*_ADDED_TO_LUAJIT, "luaL_newlib", "luaL_newlibtable")),
+        "#ifndef luaL_reg\n#define luaL_reg luaL_Reg\n#define luaL_getn lua_objlen\n#endif\n",
+    ]
+)
 _NO_THC = """\
 #error "this package needs THC, cutorch's C library, which luatorch does not have: only CPU code \
 can be built"
@@ -49,7 +58,7 @@ _LIBRARIES = ("TH", "luaT", "luajit", "lua")
 
 def prepare(luarocks: Path | None) -> Path:
     """Makes the folder, and returns it. Lua's headers are also looked for beside `luarocks`."""
-    root = Path(_locations.rocks_prefix())
+    root = Path(_locations.rocks_tree(), "luatorch")
     for name, content in _contents(root, luarocks):
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -93,6 +102,14 @@ def _programs() -> Iterator[tuple[str, str]]:
 
 
 def _lua_headers(luarocks: Path | None) -> Iterator[tuple[str, str | Path]]:
+    found = _find_lua_headers(luarocks)
+    yield "include/lauxlib.h", _LAUXLIB
+    yield "include/installed-lauxlib.h", found / "lauxlib.h" if found else _NO_LUA_HEADERS
+    for name in ("lua.h", "luaconf.h", "lualib.h", "lua.hpp"):
+        yield f"include/{name}", found / name if found else _NO_LUA_HEADERS
+
+
+def _find_lua_headers(luarocks: Path | None) -> Path | None:
     """lupa ships none. Any of Lua 5.1 or LuaJIT will do: they share one binary interface."""
     beside = [luarocks.resolve().parent.parent] if luarocks else []
     for system in (Path(sys.prefix), *beside, Path("/usr/local"), Path("/usr")):
@@ -100,8 +117,8 @@ def _lua_headers(luarocks: Path | None) -> Iterator[tuple[str, str | Path]]:
             found = system / "include" / name
             header = found / "lua.h"
             if header.is_file() and re.search(rb"LUA_VERSION_NUM\s+501", header.read_bytes()):
-                return ((f"include/{file}", found / file) for file in _LUA_HEADERS)
-    return ((f"include/{file}", _NO_LUA_HEADERS) for file in _LUA_HEADERS)
+                return found
+    return None
 
 
 def _lua_string(value: str | Path) -> str:

@@ -17,9 +17,6 @@ extern "C" {
 #include <lauxlib.h>
 #include <lua.h>
 #endif
-#ifndef luaL_reg
-#define luaL_reg luaL_Reg
-#endif
 
 #ifdef __cplusplus
 }

@@ -21,7 +21,7 @@ void call_torch(const char* name, std::initializer_list<Argument> arguments) {
     } else {
       Tensor& x = tensor(std::get<void*>(argument));
       const std::string class_name = std::string("torch.") + type_name(x.type) + "Tensor";
-      luaT_pushudata(L, retain(&x), class_name.c_str());
+      luaT_pushudata(L, to_c(retain(&x)), class_name.c_str());
     }
   }
   lua.call(L, arguments.size(), 0);

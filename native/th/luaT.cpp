@@ -180,6 +180,8 @@ void luaT_pushudata(lua_State* L, void* object, const char* name) {
     require(class_of(handle) == name, "luaT_pushudata: expected a ", name, ", got a ",
             class_of(handle));
     *static_cast<Handle*>(lua.newuserdata(L, sizeof handle)) = handle;
+    retain_object(object);
+    let_go(object);
     if (device_of(handle) != LT_HOST) {
       push_function(L, kHelpers, "class_on_device");
       lua.pushstring(L, name);

@@ -16,20 +16,20 @@ Owned sized(int type, int64_t count) {
   return made;
 }
 
-Pointer new_storage(int type, int64_t count) { return Pointer(sized(type, count).release()); }
+Pointer new_storage(int type, int64_t count) { return to_c(sized(type, count).release()); }
 
 template <class Element>
 Pointer storage_of(std::initializer_list<Element> values) {
   Owned made = sized(kType<Element>, values.size());
   std::copy(values.begin(), values.end(), static_cast<Element*>(made->data));
-  return Pointer(made.release());
+  return to_c(made.release());
 }
 
 Pointer map_file(int type, const char* path, int64_t count, int flags) {
   require(flags >= 0 && flags <= 2, "a mapping's flags are 0, 1 or 2, got ", flags);
   Owned made = sized(type, 0);
   run("storage_map", made.get(), path, flags != 0, count, flags == 2);
-  return Pointer(made.release());
+  return to_c(made.release());
 }
 
 // The owner of a block that came from C.
@@ -70,7 +70,7 @@ Pointer adopt(int type, void* elements, int64_t count, THAllocator* allocator, v
   count_bytes(bytes);
   const std::lock_guard guard(gifts().lock);
   gifts().owners.insert(gift);
-  return Pointer(made.release());
+  return to_c(made.release());
 }
 
 void change_flags(Storage& s, int flags, bool on) {

@@ -18,11 +18,11 @@ bool fits(const char* signature, const char* codes) {
 }  // namespace
 
 void hold(void* object) {
-  if (object) retain_object(object);
+  if (object) run("user_retain", object);
 }
 
 void let_go(void* object) {
-  if (object) release_object(object);
+  if (object) run("user_free", object);
 }
 
 Shape list(const THLongStorage* numbers) {

@@ -59,9 +59,17 @@ inline Generator& generator(const void* g) {
   return unwrap<Generator>(g, kGeneratorTag, "generator");
 }
 
-// NULL is allowed.
+// C's references count as those of Lua's `x:retain()` do. A `free` only undoes one of them, so one
+// too many cannot leave Lua with a dangling handle. NULL is allowed.
 void hold(void* object);
 void let_go(void* object);
+
+// Makes the caller's reference C's.
+template <class Object>
+Pointer to_c(Object* object) {
+  __atomic_fetch_add(&object->retains, 1, __ATOMIC_RELAXED);
+  return Pointer(object);
+}
 
 // The numbers in a LongStorage; none for NULL.
 Shape list(const THLongStorage* numbers);

@@ -4,11 +4,11 @@
 namespace lt::th {
 namespace {
 
-Pointer hand_over(const Tensor& x) { return Pointer(new Tensor(x)); }
+Pointer hand_over(const Tensor& x) { return to_c(new Tensor(x)); }
 
 // Code compares the result with the argument, to know whether it has a copy.
 Pointer contiguous(Tensor& x) {
-  return x.is_contiguous() ? Pointer(retain(&x)) : hand_over(x.contiguous());
+  return x.is_contiguous() ? to_c(retain(&x)) : hand_over(x.contiguous());
 }
 
 Pointer long_storage(const Shape& numbers) {

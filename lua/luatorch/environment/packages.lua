@@ -9,13 +9,7 @@ providers.add('tds.', 'tds')
 providers.add('torch.Cuda', 'cutorch')
 table.insert(hint.advisers, absent.hint)
 
-local tree, prefix = require('luatorch.bridge.host').import('bundled').rocks_folders()
-
-paths.install_prefix = prefix
-for _, name in ipairs({ 'bin', 'include', 'lib', 'share' }) do
-  paths['install_' .. name] = prefix .. '/' .. name
-end
-paths.install_cmake, paths.install_man = prefix .. '/share/cmake/torch', prefix .. '/share/man'
+local tree = require('luatorch.bridge.host').import('bundled').rocks_tree()
 
 local function lua_files(root)
   return root .. '/share/lua/5.1/?.lua;' .. root .. '/share/lua/5.1/?/init.lua'

@@ -7,7 +7,7 @@ local native = {}
 
 assert(package.loadlib(library, 'lt_lua_guard'))()
 -- As under Torch7, `ffi.C` has TH's functions, and a module need not be linked to them.
-assert(package.loadlib(library, '*'))
+native.library = ffi.load(library, true)
 ffi.cdef([[
 typedef struct THAllocator {
   void *(*malloc)(void *, ptrdiff_t);

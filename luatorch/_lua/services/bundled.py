@@ -2,7 +2,7 @@
 
 import os
 
-from luatorch._locations import INCLUDE_FOLDER, LUA_FOLDER, rocks_prefix, rocks_tree
+from luatorch._locations import INCLUDE_FOLDER, LUA_FOLDER, rocks_tree
 
 
 def modules_below(package: str) -> str:
@@ -22,13 +22,8 @@ def include_folder() -> str:
     return INCLUDE_FOLDER
 
 
-def rocks_folders() -> tuple[str, str]:
-    """The tree that `luatorch rocks` installs into, and the folder that it builds against."""
-    return rocks_tree(), rocks_prefix()
-
-
 EXPORTS = {
-    "rocks_folders": rocks_folders,
+    "rocks_tree": rocks_tree,
     "include_folder": include_folder,
     "modules_below": modules_below,
 }

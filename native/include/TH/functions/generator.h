@@ -1,6 +1,6 @@
 #define LT_F(result, name, ...) LT_TH_FUNCTION(result, THRandom_##name, __VA_ARGS__)
 
-LT_TH_FUNCTION(THGenerator*, THGenerator_new, (void), Pointer(new lt::Generator))
+LT_TH_FUNCTION(THGenerator*, THGenerator_new, (void), to_c(new lt::Generator))
 LT_TH_FUNCTION(THGenerator*, THGenerator_copy, (THGenerator* to, THGenerator* from),
                copy_state(generator(to), generator(from)), to)
 LT_TH_FUNCTION(void, THGenerator_free, (THGenerator* g), let_go(g))
