@@ -1,5 +1,6 @@
 """Collects each test_*.lua file, so that its `check.test` cases run as pytest tests."""
 
+import os
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 import luatorch
 
 ROOT = Path(__file__).parent.parent
+os.environ["LUATORCH_ROCKS"] = str(ROOT / "build" / "no-rocks")  # not those of the developer
 
 
 def pytest_addoption(parser):

@@ -30,7 +30,7 @@ def root(tmp_path_factory):
 
 def with_probe(root, **options):
     lua = luatorch.Runtime(**options)
-    lua.execute("package.cpath = ... .. '/?.so' require 'probe'", str(root))
+    lua.execute("folder = ... package.cpath = folder .. '/?.so' require 'probe'", str(root))
     return lua
 
 
@@ -86,7 +86,9 @@ def test_dim_apply_takes_rows_in_torch7s_order(lua):
 
 
 def test_elements_lists_and_linear_algebra(lua):
-    assert lua.execute("x = torch.range(1, 12):view(2, 2, 3) return probe.corner(x), x[1][2][3]") == (12, 9)
+    assert lua.execute(
+        "x = torch.range(1, 12):view(2, 2, 3) return probe.corner(x), x[1][2][3]"
+    ) == (12, 9)
     code = "x = torch.Tensor() probe.join(x, torch.Tensor{1}, torch.Tensor{2, 3}) return x"
     assert listed(lua, code) == [1, 2, 3, 1]
     code = "return probe.solve(torch.Tensor{{2}, {12}}, torch.Tensor{{2, 0}, {0, %d}})"
@@ -100,7 +102,10 @@ def test_elements_lists_and_linear_algebra(lua):
         ("probe.fail()", "100% wrong at "),
         ("probe.fail(1)", "bad argument #1 to 'fail' (wanted 0 arguments at "),
         ("probe.select_row(torch.Tensor(2, 2), 2)", "THDoubleTensor_newSelect: index 3 out of"),
-        ("probe.select_row(torch.FloatTensor(), 0)", "DoubleTensor expected, got torch.FloatTensor"),
+        (
+            "probe.select_row(torch.FloatTensor(), 0)",
+            "DoubleTensor expected, got torch.FloatTensor",
+        ),
         ("probe.select_row(io.stdout, 0)", "DoubleTensor expected, got userdata"),
         ("probe.megabytes(2 ^ 40)", "not enough memory"),
         ("x = torch.Tensor(2, 2, 3) x:storage():resize(1) probe.corner(x)", "beyond its storage"),
@@ -150,7 +155,11 @@ def test_fields_stay_on_the_stack(lua):
 def test_classes_made_in_c(lua):
     lua.execute("c, child = probe.Counter(5), probe.Child() before = probe.count_frees()")
     assert lua.eval("c:add(2), c[1], torch.type(c)") == (7, 7, "probe.Counter")
-    assert lua.eval("child:add(4), child[1], torch.isTypeOf(child, 'probe.Counter')") == (4, 4, True)
+    assert lua.eval("child:add(4), child[1], torch.isTypeOf(child, 'probe.Counter')") == (
+        4,
+        4,
+        True,
+    )
     saved = """
         local Counter = torch.getmetatable('probe.Counter')
         function Counter:write(file) file:writeLong(self[1]) end
@@ -164,7 +173,11 @@ def test_classes_made_in_c(lua):
 @pytest.mark.parametrize(("kept", "frees"), [("false", 1), ("true", 0)])
 def test_memory_from_c_is_freed_once_if_it_was_given(lua, kept, frees):
     lua.execute(f"before, x = probe.count_frees(), probe.give_memory({kept})")
-    assert lua.execute("collectgarbage() return x[1], x[2], probe.count_frees() - before") == (3, 4, 0)
+    assert lua.execute("collectgarbage() return x[1], x[2], probe.count_frees() - before") == (
+        3,
+        4,
+        0,
+    )
     code = "x = nil collectgarbage() collectgarbage() return probe.count_frees() - before"
     assert lua.execute(code) == frees
 
@@ -206,9 +219,23 @@ def test_the_headers_are_cpp_too_and_thc_explains_itself(root, tmp_path):
     source = tmp_path / "module.cpp"
     source.write_text(
         "#include <TH/TH.h>\n#include <THVector.h>\n#include <luaT.h>\n#include <complex>\n"
-        "void f(THIntTensor* x) { THIntTensor_bitand(x, x, 1); TH_TENSOR_APPLY(int, x, ++*x_data;) }"
+        "void f(THIntTensor* x) {THIntTensor_bitand(x, x, 1); TH_TENSOR_APPLY(int, x, ++*x_data;)}"
     )
     result = compile_module(root, source, tmp_path / "out", "-fsyntax-only", "-Wall", "-Werror")
     assert result.returncode == 0, result.stderr
     source.write_text("#include <THC/THC.h>")
     assert "needs THC" in compile_module(root, source, tmp_path / "out", "-fsyntax-only").stderr
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "probe.corner(x)",
+        "probe.fields{count = 1, name = '', flag = true, x = x}",
+        "ffi.cdef 'void *THDoubleTensor_data(void *);' ffi.C.THDoubleTensor_data(x:cdata())",
+    ],
+)
+def test_a_tensor_on_a_gpu_does_not_reach_c(root, code, capfd):
+    lua = with_probe(root, cuda="simulate")
+    lua.execute("require 'cutorch' ffi, x = require 'ffi', torch.CudaDoubleTensor(2, 2, 3)")
+    assert "on a GPU" in failure(lua, code) + capfd.readouterr().err

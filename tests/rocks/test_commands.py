@@ -69,7 +69,9 @@ def test_the_example_rock_installs_from_a_folder_of_rocks(rocks, server, tmp_pat
     assert "expected the size [4 x 3]" in luatorch.Runtime().execute(MISH)
     assert [path for path in (tmp_path / "home").iterdir() if path.name != ".cache"] == []
 
-    on_cpu = "require 'mish' require 'cunn' return nn.Mish():cuda():forward(torch.ones(1):cuda())[1]"
+    on_cpu = (
+        "require 'mish' require 'cunn' return nn.Mish():cuda():forward(torch.ones(1):cuda())[1]"
+    )
     assert luatorch.Runtime(cuda="cpu").execute(on_cpu) == pytest.approx(0.8650984)
 
     assert rocks("remove", "mish")[0] == 0
@@ -125,7 +127,11 @@ def test_rocks_get_versions_of_their_time(rocks, server):
     publish(server, "moses", "1.6.1")
     publish(server, "moses", "2.1.0")
     publish(server, "user", "1.0", needs=["moses >= 1.3.1", "torch >= 7.0", "lua-cjson >= 2.1.0"])
-    for arguments, version in [(["user"], "1.6.1"), (["moses", "2.1.0"], "2.1.0"), (["moses"], "1.6.1")]:
+    for arguments, version in [
+        (["user"], "1.6.1"),
+        (["moses", "2.1.0"], "2.1.0"),
+        (["moses"], "1.6.1"),
+    ]:
         status, output = rocks("install", *arguments)
         assert status == 0, output
         assert luatorch.Runtime().require("moses") == version

@@ -11,7 +11,8 @@ local REAL = {
   Float = 'float',
   Double = 'double',
 }
-local ALL, FLOATS = { 'Byte', 'Char', 'Short', 'Int', 'Long', 'Float', 'Double' }, { 'Float', 'Double' }
+local ALL, FLOATS =
+  { 'Byte', 'Char', 'Short', 'Int', 'Long', 'Float', 'Double' }, { 'Float', 'Double' }
 local declared = 0
 
 -- `result` and the parameters are C types, with 'real' and 'accreal' for those of `type`.
@@ -26,7 +27,8 @@ end
 -- Whole numbers from 1 to 9, or for floats all different and in (0.1, 0.9).
 local function sample(type, seed, sizes)
   local values = check.sample(seed, torch.LongStorage(sizes))
-  values = (type == 'Float' or type == 'Double') and values:mul(0.4):add(0.5) or values:mul(4.4):add(5.5)
+  values = (type == 'Float' or type == 'Double') and values:mul(0.4):add(0.5)
+    or values:mul(4.4):add(5.5)
   return values:type('torch.' .. type .. 'Tensor')
 end
 
@@ -92,7 +94,12 @@ local function run(family, type, call)
     objects[#objects + 1] = word ~= 'gen' and kept[n] or nil
   end
   local class = result:find('^%u') and 'torch.' .. (result:find('^Long') and '' or type) .. result
-  local f = c_function(family:format(type) .. name, type, class and 'void *' or result, table.concat(types, ', '))
+  local f = c_function(
+    family:format(type) .. name,
+    type,
+    class and 'void *' or result,
+    table.concat(types, ', ')
+  )
   local value = f(unpack(values))
   if class then
     value = torch.pushudata(tonumber(ffi.cast('intptr_t', value)), class)
@@ -116,12 +123,19 @@ end
 local TENSOR = 'TH%sTensor_'
 local SOME = { 'Int', 'Float' }
 
-record(TENSOR, ALL, [[
+record(
+  TENSOR,
+  ALL,
+  [[
   (real) get2d 3x4 l2 l1; set3d 2x3x4 l1 l2 l3 r7; fill 3x4 r5; (accreal) sumall 3x4
   cadd out 3x4 r2 3x4; (real) maxall 3x4; random 3x4 gen; copyLong 2x2 index:4,3,2,1
-]])
+]]
+)
 
-record(TENSOR, SOME, [[
+record(
+  TENSOR,
+  SOME,
+  [[
   (Tensor) new; (Tensor) newWithTensor 3x4; (Tensor) newClone 3x4; (Tensor) newContiguous 3x4
   (Tensor) newNarrow 3x4 1 l1 l2; (Tensor) newSelect 3x4 0 l2; (Tensor) newTranspose 3x4 0 1
   (Tensor) newUnfold 3x4 1 l2 l2; (Tensor) newView 3x4 sizes:2,6; (Tensor) newExpand 3x1 sizes:3,4
@@ -170,16 +184,24 @@ record(TENSOR, SOME, [[
   fullXCorr2Dptr [4x6] r2 [3x4] l3 l4 [2x3] l2 l3 l1 l1; fullConv2Dptr [6x6] r2 [3x4] l3 l4 [2x3] l2 l3 l2 l1
   validXCorr2DRevptr [4x3] r2 [6x7] l6 l7 [2x3] l2 l3 l2 l2
   validXCorr3Dptr [2x2x2] r2 [3x3x4] l3 l3 l4 [2x2x3] l2 l2 l3 l1 l1 l1
-]])
+]]
+)
 
-record(TENSOR, { 'Int' }, [[
+record(
+  TENSOR,
+  { 'Int' },
+  [[
   bitand out 3x4 r6; bitor out 3x4 r6; bitxor out 3x4 r6; cbitand out 3x4 3x4; cbitor out 3x4 3x4
   cbitxor out 3x4 3x4; clshift out 3x4 3x4; crshift out 3x4 3x4
-]])
+]]
+)
 
 record(TENSOR, { 'Byte' }, '(int) logicalall mask; (int) logicalany mask')
 
-record(TENSOR, FLOATS, [[
+record(
+  TENSOR,
+  FLOATS,
+  [[
   exp out 5x; log out 5x; log1p out 5x; sqrt out 5x; rsqrt out 5x; sigmoid out 5x; lgamma out 2x3; cinv out 5x
   sin out 5x; cos out 5x; tan out 5x; asin out 5x; acos out 5x; atan out 5x; sinh out 5x; cosh out 5x; tanh out 5x
   floor out 5x; ceil out 5x; round out 5x; trunc out 5x; frac out 5x; pow out 5x r1.5; tpow out r3 5x
@@ -189,46 +211,70 @@ record(TENSOR, FLOATS, [[
   (accreal) dist 3x4 3x4 r2; histc out 3x4 l4 r0 r1; bhistc out 3x4 l4 r0 r1
   uniform 3x4 gen d1 d3; normal 3x4 gen d1 d3; logNormal 3x4 gen d1 d2; cauchy 3x4 gen d1 d3; exponential 3x4 gen d2
   rand out gen sizes:2,3; randn out gen sizes:2,3; multinomial long_out gen 2x5 3 0
-]])
+]]
+)
 
 record(TENSOR, { 'Float' }, 'bernoulli_FloatTensor 3x4 gen 3x4')
 
-record('TH%sBlas_', { 'Long', 'Float', 'Double' }, [[
+record(
+  'TH%sBlas_',
+  { 'Long', 'Float', 'Double' },
+  [[
   scal l3 r2 [6] l2; swap l3 [6] l2 [3] l1; copy l3 [3] l1 [9] l3; axpy l4 r2 [4] l1 [4] l1
   (real) dot l3 [6] l2 [3] l1; (real) dot l300 [600] l2 [300] l1
   gemv cn l3 l2 r2 [2x4] l4 [4] l2 r3 [3] l1; gemv ct l3 l2 r2 [2x4] l4 [3] l1 r0 [4] l2
   ger l3 l2 r2 [3] l1 [4] l2 [2x4] l4
   gemm cn cn l3 l2 l4 r2 [4x3] l3 [2x5] l5 r3 [2x4] l4; gemm ct cn l3 l2 l4 r2 [3x4] l4 [2x4] l4 r0 [2x3] l3
   gemm cn cT l3 l2 l4 r1 [4x3] l3 [4x2] l2 r1 [2x3] l3; gemm ct ct l1 l2 l4 r1 [4] l4 [4x2] l2 r1 [2] l1
-]])
+]]
+)
 
-record('TH%sVector_', SOME, [[
+record(
+  'TH%sVector_',
+  SOME,
+  [[
   fill [5] r3 l4; copy [5] [5] l4; adds [5] [5] r3 l5; muls [5] [5] r3 l5; divs [5] [5] r2 l5
   cadd [5] [5] [5] r2 l5; cmul [5] [5] [5] l5; cdiv [5] [5] [5] l5
-]])
+]]
+)
 
-record('TH%sStorage_', { 'Long' }, [[
+record(
+  'TH%sStorage_',
+  { 'Long' },
+  [[
   (Storage) new; (Storage) newWithSize1 r4; (Storage) newWithSize4 r4 r3 r2 r1; (long) size sizes:4,5
   (real) get sizes:4,5 l1; set sizes:4,5 l0 r7; fill sizes:4,5 r7; resize sizes:4,5,6 l2
   copy sizes:4,5 sizes:6,7; rawCopy sizes:4,5 [2]; (long) elementSize
-]])
+]]
+)
 
-record(TENSOR, { 'Long' }, [[
+record(
+  TENSOR,
+  { 'Long' },
+  [[
   (Tensor) newWithStorage1d sizes:1,2,3,4,5,6 l1 l2 l2; (Tensor) newWithStorage2d sizes:1,2,3,4,5,6 l0 l2 l-1 l3 l-1
   (Tensor) newWithStorage sizes:1,2,3,4,5,6 l0 sizes:3,2 sizes:1,3; setStorage 3x4 sizes:1,2,3,4 l0 sizes:2,2 null
   setStorage3d out sizes:1,2,3,4,5,6 l2 l2 l2 l1 l1 l2 l1; setStorageNd out sizes:1,2,3,4,5,6,7,8,9 l0 1 [1] null
-]])
+]]
+)
 
-record('TH', { 'Double' }, [[
+record(
+  'TH',
+  { 'Double' },
+  [[
   (unsigned long) Random_random gen; (unsigned long) Random_initialSeed gen; (double) Random_uniform gen d1 d3
   (double) Random_normal gen d1 d3; (double) Random_logNormal gen d1 d2; (double) Random_cauchy gen d1 d3
   (double) Random_exponential gen d2; (int) Random_geometric gen d0.1; (int) Random_bernoulli gen d0.5
   (double) LogAdd d-700 d-701; (double) LogSub d3 d2; (double) ExpMinusApprox d2.5; (double) ExpMinusApprox d13
-]])
+]]
+)
 
 check.own('a LongTensor is filled with a number that no double holds', function()
   local x = torch.LongTensor(4, 2):zero()
-  c_function('THLongTensor_fill', 'Long', 'void', 'void *, long')(x:select(2, 1):cdata(), 0x7fffffffffffffffLL)
+  c_function('THLongTensor_fill', 'Long', 'void', 'void *, long')(
+    x:select(2, 1):cdata(),
+    0x7fffffffffffffffLL
+  )
   check.equal({ x:data()[6] == 0x7fffffffffffffffLL, x[4][2] }, { true, 0 })
 end)
 

@@ -25,7 +25,8 @@ static int mish_(backward)(lua_State* L) {
   return 1;
 }
 
-/* Makes them `x.nn.Mish_updateOutput` and `x.nn.Mish_updateGradInput` for a tensor x of this type. */
+/* Makes them `x.nn.Mish_updateOutput` and `x.nn.Mish_updateGradInput` for a tensor x of this type.
+ */
 static void mish_(register)(lua_State* L) {
   static const luaL_Reg functions[] = {
       {"Mish_updateOutput", mish_(forward)},

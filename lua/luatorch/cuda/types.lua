@@ -33,6 +33,7 @@ for _, element in ipairs(handles.ELEMENTS) do
 end
 require('luatorch.bridge.host').import('cuda').register_methods()
 require('torch.header').extend_element_size()
+require('luatorch.rocks.native').share_with_cuda()
 
 local function adapt_operands(functions)
   for name, adapt in pairs(operands) do

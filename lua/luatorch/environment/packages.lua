@@ -35,12 +35,18 @@ local REPLACEABLE =
 -- Of these, an installed original never wins.
 local OPTIONAL = { bit32 = true, hdf5 = true, itorch = true, loadcaffe = true, matio = true }
 
+local function is_built(family)
+  return package.searchpath(family, lua_files(tree))
+    -- Where cutorch loads, the original stn insists on its CUDA part.
+    and not (family == 'stn' and pcall(require, 'cutorch'))
+end
+
 -- A program is also free to give any of those names to a file of its own.
 local function is_replaced(family)
   local found = (REPLACEABLE[family] or OPTIONAL[family])
     and package.searchpath(family, package.path)
   return found and not found:find('/share/lua/', 1, true)
-    or REPLACEABLE[family] and package.searchpath(family, lua_files(tree))
+    or REPLACEABLE[family] and is_built(family)
 end
 
 local search_bundled = package.loaders[2]

@@ -70,17 +70,27 @@ function native.class_on_device(name)
   return class.metatables[name:gsub('^torch%.Float', 'torch.'):gsub('^torch%.', '%0Cuda')]
 end
 
--- The table of functions at a field of a class, which its Cuda class shares.
+local registered = {}
+
+-- Gives the Cuda classes the functions that C has registered on the host's. They then work under
+-- `--cuda=cpu`, and on a GPU say why they cannot.
+function native.share_with_cuda()
+  for _, entry in ipairs(registered) do
+    local on_device = native.class_on_device(class.metatype(entry.class) or '')
+    if on_device and rawget(on_device, entry.field) == nil then
+      rawset(on_device, entry.field, rawget(entry.class, entry.field))
+    end
+  end
+end
+
+-- The table of functions at a field of a class, which is made if need be.
 function native.table_at(metatable, field)
   if rawget(metatable, field) == nil then
     rawset(metatable, field, {})
+    registered[#registered + 1] = { class = metatable, field = field }
+    native.share_with_cuda()
   end
-  local functions = rawget(metatable, field)
-  local on_device = native.class_on_device(class.metatype(metatable) or '')
-  if on_device and rawget(on_device, field) == nil then
-    rawset(on_device, field, functions)
-  end
-  return functions
+  return rawget(metatable, field)
 end
 
 return native
