@@ -2,7 +2,9 @@
 
 import random
 import sys
+import tomllib
 import wave
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -216,3 +218,10 @@ def test_a_missing_extra_is_named(lua, tmp_path, monkeypatch, package, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(LuaError, match=rf"pip install 'luatorch\[{package}\]'"):
         run(lua, tmp_path / "a.wav", f"{package}.save(path, torch.ones(2), 8000)")
+
+
+def test_the_extra_all_has_every_other():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    others = sorted(extras.keys() - {"all", "test"})
+    assert extras["all"] == [f"luatorch[{','.join(others)}]"]
