@@ -46,6 +46,9 @@ _ELSEWHERE = {
     "save": "luatorch._files.checkpoint",
     "relu_": "luatorch.nn.functional",
     "load_lua": "luatorch._files.t7",
+    "to_pytorch": "luatorch._convert.models",
+    "to_onnx": "luatorch._convert.models",
+    "ConversionError": "luatorch._convert.source",
 }
 
 

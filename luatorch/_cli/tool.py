@@ -1,6 +1,7 @@
 """The `luatorch` command."""
 
 import argparse
+import functools
 import json
 import os
 import re
@@ -28,10 +29,13 @@ _FORMATS = """\
 formats, by the extension of DST:
   .t7                         for the real Torch7 without a GPU
   .npz .safetensors .pth .pt  the tensors by name; a model's have PyTorch's keys
-  .onnx                       the model, ready to run; needs --input-shape
+  .py                         the model as PyTorch source, with its weights in a .pth file
+  .onnx                       the model, ready to run
+Both of these need --input-shape, and are checked against the Lua model.
 
 examples:
   luatorch convert resnet-18.t7 resnet-18.safetensors
+  luatorch convert style.t7 net.py -l MyLayer --input-shape 1x3x256x256 --free 3,4
   luatorch convert checkpoint.t7 net.onnx --key model --input-shape 1x3x224x224
 """
 
@@ -40,6 +44,12 @@ def _shape(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"[1-9][0-9]{0,8}(x[1-9][0-9]{0,8})*", text):
         raise argparse.ArgumentTypeError(f"expected sizes such as 1x3x224x224, got {text!r}")
     return tuple(map(int, text.split("x")))
+
+
+def _dimensions(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"[1-9][0-9]?(,[1-9][0-9]?)*", text):
+        raise argparse.ArgumentTypeError(f"expected dimensions from 1, such as 3,4, got {text!r}")
+    return tuple(map(int, text.split(",")))
 
 
 def _count(text: str) -> int:
@@ -58,6 +68,22 @@ def _parser() -> argparse.ArgumentParser:
     reading.add_argument(
         "--bytecode", action="store_true", help="load stored Lua functions: for files you trust"
     )
+    reading.add_argument(
+        "-l",
+        dest="packages",
+        action="append",
+        default=[],
+        metavar="PACKAGE",
+        help="first run a Lua package or file that defines classes; may be repeated",
+    )
+    reading.add_argument("--prototxt", metavar="FILE", help="the definition of a Caffe model")
+    reading.add_argument(
+        "--input-shape",
+        type=_shape,
+        action="append",
+        metavar="SIZES",
+        help="such as 1x3x224x224, the batch first; once for each input of a model",
+    )
     parser = argparse.ArgumentParser(
         prog="luatorch",
         description="Inspects and converts Torch7 files. `th` runs scripts.",
@@ -68,7 +94,7 @@ def _parser() -> argparse.ArgumentParser:
 
     about = "show a file's layers or keys, with shapes, types and parameter counts"
     inspect = commands.add_parser("inspect", parents=[reading], help=about, description=about)
-    inspect.add_argument("source", metavar="FILE", help="a Torch7 file")
+    inspect.add_argument("source", metavar="FILE", help="a Torch7, Caffe or PyTorch file")
     inspect.add_argument("--json", action="store_true", help="print the tree as JSON")
     inspect.add_argument(
         "--limit", type=_count, default=50, metavar="N", help="entries per table (50); 0 for all"
@@ -84,18 +110,12 @@ def _parser() -> argparse.ArgumentParser:
         epilog=_FORMATS,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    convert.add_argument("source", metavar="SRC", help="a Torch7 file")
+    convert.add_argument("source", metavar="SRC", help="a Torch7, Caffe or PyTorch file")
     convert.add_argument("destination", metavar="DST", help="the file to write")
     convert.add_argument(
-        "--input-shape",
-        type=_shape,
-        action="append",
-        metavar="SIZES",
-        help="for .onnx: such as 1x3x224x224, the batch first; once for each input",
+        "--free", type=_dimensions, default=(), metavar="3,4", help="dimensions of any size, from 1"
     )
-    convert.add_argument(
-        "--fixed-batch", action="store_true", help="for .onnx: do not leave the first size free"
-    )
+    convert.add_argument("--fixed-batch", action="store_true", help="keep the first size as it is")
     convert.set_defaults(run=_convert, refuse=convert.error)
 
     for name, about in rocks.COMMANDS.items():
@@ -105,37 +125,56 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _open(options: argparse.Namespace) -> Source:
-    return open_source(options.source, key=options.key, bytecode=options.bytecode)
+    return open_source(
+        options.source,
+        key=options.key,
+        bytecode=options.bytecode,
+        packages=options.packages,
+        prototxt=options.prototxt,
+    )
 
 
 def _inspect(options: argparse.Namespace) -> None:
-    tree = tree_of(_open(options), options.limit)
+    source = _open(options)
+    tree = tree_of(source, options.limit, options.input_shape or ())
     print(json.dumps(tree, indent=2) if options.json else "\n".join(lines_of(tree)))
+    if source.unread:
+        raise ConversionError(source.unread)
 
 
-def _onnx_writer(options: argparse.Namespace) -> Callable[[Source, str], None]:
-    if not options.input_shape:
-        options.refuse(".onnx needs --input-shape, such as 1x3x224x224")
-    try:
-        from luatorch._convert.onnx.export import write_onnx
-    except ImportError as error:
-        raise ConversionError(f"{error}: run `pip install 'luatorch[onnx]'`") from None
-    return lambda source, path: write_onnx(source, path, options.input_shape, options.fixed_batch)
+def _write_model(options: argparse.Namespace, source: Source, path: str) -> None:
+    from luatorch._convert import models  # with the tracer, which the other formats do without
+
+    source.tool("walk")["require_model"](source.value)
+    request = models.request_for(options.input_shape, options.free, options.fixed_batch)
+    if path.lower().endswith(".onnx"):
+        remarks = models.write_onnx(source.value, request, path)
+    else:
+        origin = " ".join(
+            filter(None, (options.key and f"{options.key} of", os.path.basename(options.source)))
+        )
+        remarks = models.write_pytorch(source.value, request, path, origin)
+    print(*remarks, sep="\n")
 
 
 def _writer(options: argparse.Namespace) -> Callable[[Source, str], None]:
     extension = os.path.splitext(options.destination)[1].lower()
-    if extension == ".onnx":
-        return _onnx_writer(options)
+    if extension in (".py", ".onnx"):
+        if not options.input_shape:
+            options.refuse(f"{extension} needs --input-shape, such as 1x3x224x224")
+        return functools.partial(_write_model, options)
     if extension not in _WRITERS:
-        options.refuse(f"DST must end in {', '.join(_WRITERS)} or .onnx: {options.destination}")
-    if options.input_shape or options.fixed_batch:
-        options.refuse("--input-shape and --fixed-batch are only for .onnx")
+        known = ", ".join(_WRITERS)
+        options.refuse(f"DST must end in {known}, .py or .onnx: {options.destination}")
+    if options.input_shape or options.free or options.fixed_batch:
+        options.refuse("--input-shape, --free and --fixed-batch are only for .onnx and .py")
     return _WRITERS[extension]
 
 
 def _convert(options: argparse.Namespace) -> None:
     write, source = _writer(options), _open(options)
+    if source.unread:
+        raise ConversionError(f"{source.unread}, and would be lost")
     try:
         write(source, options.destination)
     except OSError as error:

@@ -1,4 +1,5 @@
 import pytest
+from model_records import PRELUDE
 
 import luatorch
 from luatorch._cli.tool import main
@@ -9,6 +10,7 @@ def author():
     """Makes the files that the command reads."""
     runtime = luatorch.Runtime(cuda="cpu")
     runtime.execute("require 'nngraph' require 'cudnn'")
+    runtime.execute(PRELUDE)
     return runtime
 
 

@@ -137,3 +137,86 @@ def test_mistakes(saved, command, tmp_path, monkeypatch, contents, arguments, st
     result = command(*arguments.split())
     assert result[0] == status and message in result[2]
     assert set(tmp_path.iterdir()) == {source, old} and old.read_text() == "precious"
+
+
+def test_inspect_shows_edges_and_output_sizes(saved, command):
+    path = saved("""local x, y = nn.Identity()(), nn.Identity()()
+        local a, b = nn.SplitTable(2)(nn.JoinTable(2)({x, y})):split(2)
+        return nn.gModule({x, y}, {nn.CSubTable()({b, a}):annotate{name = 'gap'}})""")
+    assert command("inspect", path, *["--input-shape=3x1"] * 2)[1].splitlines() == [
+        "nn.gModule returns 5 => 3",
+        "  1: nn.Identity from input[1] => 3x1",
+        "  2: nn.Identity from input[2] => 3x1",
+        "  3: nn.JoinTable from 1, 2 => 3x2",
+        "  4: nn.SplitTable from 3 => {3, 3}",
+        "  5: nn.CSubTable 'gap' from 4[2], 4[1] => 3",
+    ]
+
+
+@pytest.mark.parametrize("name", ["state.pth", "state.safetensors"])
+def test_inspect_pytorchs_files(command, tmp_path, name):
+    luatorch.save({"fc.weight": luatorch.ones(2, 3)}, tmp_path / name)
+    assert "fc.weight: torch.FloatTensor 2x3" in command("inspect", tmp_path / name)[1]
+
+
+def test_every_object_of_a_file_is_kept(author, command, tmp_path):
+    source = tmp_path / "all.t7"
+    write = "local f = torch.DiskFile(..., 'w') for i = 1, 3 do f:writeObject(torch.ones(i)) end"
+    author.execute(f"{write} f:close()", str(source))
+    assert command("convert", source, tmp_path / "copy.t7")[0] == 0
+    assert command("convert", tmp_path / "copy.t7", tmp_path / "all.npz")[0] == 0
+    assert {k: x.size for k, x in np.load(tmp_path / "all.npz").items()} == {"1": 1, "2": 2, "3": 3}
+    author.execute(f"{write} f:writeString('the rest') f:close()", str(source))
+    status, _, errors = command("convert", source, tmp_path / "all.npz")
+    assert status == 1 and "the 8 bytes after object 3" in errors
+    assert command("convert", source, tmp_path / "all.npz", "--key", 2)[0] == 0
+
+
+def test_undefined_classes_keep_their_tensors(saved, command, tmp_path):
+    source = saved("""local layer = nn.Gated(nn.CMul(1))
+        layer.gain, layer.more = torch.ones(3), {torch.ones(2), nn.Add(1)}
+        return S(layer)""")
+    assert command("convert", source, tmp_path / "all.npz")[0] == 0
+    assert set(np.load(tmp_path / "all.npz")) == {
+        "0.gain",
+        "0.inner.weight",
+        "0.more.0",
+        "0.more.1.bias",
+    }
+    assert "gain: torch.DoubleTensor 3" in command("inspect", source)[1]
+
+
+@pytest.mark.parametrize(
+    ("layer", "key", "shape"),
+    [
+        ("nn.SpatialConvolutionMM(3, 4, 2, 5)", "weight", (4, 3, 5, 2)),
+        (
+            "with(nn.SpatialConvolution(3, 4, 2, 5), 'weight', torch.randn(4, 3, 2, 5))",
+            "weight",
+            (4, 3, 5, 2),
+        ),
+        ("nn.TemporalConvolution(3, 4, 2)", "weight", (4, 3, 2)),
+        ("nn.SpatialDepthWiseConvolution(3, 2, 2, 5)", "weight", (6, 1, 5, 2)),
+        ("cudnn.BLSTM(3, 2, 1)", "weight_ih_l0_reverse", (8, 3)),
+    ],
+)
+def test_named_weights_have_pytorchs_shapes_and_load_again(
+    saved, command, tmp_path, layer, key, shape
+):
+    source = saved(f"return {layer}")
+    assert command("convert", source, tmp_path / "w.npz")[0] == 0
+    arrays, model = dict(np.load(tmp_path / "w.npz")), luatorch.load_lua(source)
+    assert arrays[key].shape == shape
+    own = {name: tensor.clone() for name, tensor in model.stateDict()[0].items()}
+    for weights in (arrays, own):
+        model.weight.zero_()
+        model.loadStateDict(weights)
+        assert luatorch.equal(model.weight, own["weight"])
+
+
+def test_a_temporal_weight_has_pytorchs_order(saved, command, tmp_path):
+    source, x = saved("return nn.TemporalConvolution(3, 4, 2)"), np.random.rand(2, 3)
+    command("convert", source, tmp_path / "w.npz")
+    arrays = np.load(tmp_path / "w.npz")
+    expected = np.einsum("oik,ki->o", arrays["weight"], x) + arrays["bias"]
+    np.testing.assert_allclose(luatorch.load_lua(source).forward(x).numpy()[0], expected)

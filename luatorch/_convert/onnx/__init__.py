@@ -1,1 +1,1 @@
-"""Exports nn models to ONNX."""
+"""Writes a graph as an ONNX model."""

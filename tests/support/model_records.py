@@ -1,14 +1,6 @@
-"""Exported models give luatorch's outputs in onnxruntime."""
+"""Models that every writer must convert, and classes of our own that have no rule."""
 
 import re
-
-import numpy as np
-import pytest
-
-import luatorch
-
-onnx = pytest.importorskip("onnx")
-onnxruntime = pytest.importorskip("onnxruntime")
 
 PRELUDE = """
 function S(...) return holding(nn.Sequential(), ...) end
@@ -39,6 +31,88 @@ function lstm(inputs, size)
   local cell = nn.CAddTable()({gated(f, c), gated(i, nn.Tanh()(g))})
   return nn.gModule({x, c, h}, {cell, gated(o, nn.Tanh()(cell))})
 end
+function unet()
+  local e1 = -conv(3, 2, 3, 2)
+  local e2 = e1 - nn.LeakyReLU(0.2, true) - conv(2, 4, 3, 2) - norm(4)
+  local d1 = e2 - nn.ReLU(true) - up(4, 2, 2, 1) - norm(2) - nn.Dropout()
+  return nn.gModule({e1}, {{d1, e1} - nn.JoinTable(2) - nn.ReLU(true) - up(4, 3, 2, 1)})
+end
+function unpooled(pool, class)
+  return S(S(pool, nn.Tanh()), nn.Sigmoid(), S(class(pool), nn.Tanh())) end
+function shared(layer)
+  local twin = layer:clone('weight', 'bias', 'gradWeight', 'gradBias', 'running_mean',
+    'running_var')
+  return S(layer, nn.Tanh(), S(twin, nn.Tanh()))
+end
+function tied(a, b)
+  b.weight, b.gradWeight = a.weight:t(), a.gradWeight:t()
+  return S(a, nn.Tanh(), b)
+end
+
+-- The layers of our own have no backward pass: their gradients are checked by differences.
+torch.class('nn.Subclass', 'nn.Linear')
+defined = {}
+function define(name, forward, init)
+  table.insert(defined, name)
+  local class, parent = torch.class('nn.' .. name, 'nn.Module')
+  function class:__init(...) parent.__init(self) if init then init(self, ...) end end
+  function class:updateOutput(x) self.output = forward(self, x) return self.output end
+end
+local function learn(self, name, ...)
+  self[name], self['grad' .. name:gsub('^.', string.upper)] = torch.randn(...), torch.zeros(...)
+end
+define('Swish', function(self, x)
+  return torch.cmul(x, self.weight:view(1, -1):expandAs(x)):sigmoid():cmul(x)
+end, function(self, n) learn(self, 'weight', n) end)
+define('Whitening', function(_, x)
+  return (x - x:mean(2):expandAs(x)):cdiv(x:std(2):expandAs(x)) end)
+define('Shuffle', function(_, x)
+  return x:view(-1, 2, 2):transpose(2, 3):contiguous():view(-1, 4) end)
+define('Mirror', function(_, x) return x:index(2, torch.range(x:size(2), 1, -1):long()) end)
+define('TopTwo', function(_, x)
+  return torch.cat(x:topk(2, 2, true, true), x:sort(2), 2):cumsum(2) end)
+define('Arithmetic', function(_, x)
+  local y = torch.abs(x):add(1):log():addcmul(-2, x, x:gt(0):typeAs(x)):clamp(-3, 3):cmax(-2.5)
+  y:maskedFill(x:lt(-3), 1):add(torch.atan2(x, y + 5)):add(torch.round(x) % 3):addcdiv(x,
+    x:exp() + 1)
+  return (1 - y):renorm(2, 1, 9):cumprod(2):div(4)
+end)
+define('Gated', function(self, x) return torch.cmul(self.inner:forward(x), x) end,
+  function(self, inner) self.inner = inner end)
+function nn.Gated:parameters() return self.inner:parameters() end
+define('Patched', function(_, x)
+  local y, scale = x:clone(), x.new(1, 4)
+  for i = 1, 4 do scale[1][i] = i / 2 end
+  y[{{}, {2, 3}}]:cmul(x[{{}, {1, 2}}])
+  y[{{}, 4}] = 7
+  return y:cmul(scale:expandAs(y))
+end)
+define('Eye', function(self, x) return self.eye:index(1, x:long()) end,
+  function(self, n) self.eye = torch.eye(n) end)
+define('Elman', function(self, x)
+  local inputs, size = x:size(3), self.weight:size(2)
+  local all, h = self.output:resize(x:size(1), x:size(2), size), x.new(x:size(1), size):zero()
+  for t = 1, x:size(2) do
+    h = all[{{}, t}]:mm(x[{{}, t}], self.weight:sub(1, inputs)):addmm(h,
+      self.weight:sub(inputs + 1, -1)):tanh()
+  end
+  return all
+end, function(self, i, o) learn(self, 'weight', i + o, o) self.weight:div(4) end)
+define('Crop', function(self, x)
+  return x[{{}, {}, {1 + self.by, x:size(3) - self.by}, {1 + self.by, x:size(4) - self.by}}]
+end, function(self, by) self.by = by end)
+define('Sampled', function(_, x)
+  return x:unfold(3, 1, 2):unfold(4, 3, 2):sum(6):select(6, 1):select(5, 1) end)
+define('Gram', function(_, x)
+  local flat = x:view(x:size(1), x:size(2), -1)
+  return torch.bmm(flat, flat:transpose(2, 3)):mul(1 / x[1]:nElement())
+end)
+define('Instance', function(self, x)
+  local norm = nn.SpatialBatchNormalization(x:size(1) * x:size(2))
+  norm.weight:repeatTensor(self.weight, x:size(1))
+  norm.bias:repeatTensor(self.bias, x:size(1))
+  return norm:forward(x:view(1, -1, x:size(3), x:size(4))):viewAs(x)
+end, function(self, n) learn(self, 'weight', n) learn(self, 'bias', n) end)
 """
 
 NETWORKS = {
@@ -58,6 +132,7 @@ NETWORKS = {
         up(4, 3, 2, 1), nn.Tanh())""",
         "6x1x1",
     ),
+    "unet": ("unet()", "3x8x8"),
     "lstm": ("lstm(3, 5)", "3 5 5"),
 }
 
@@ -76,10 +151,21 @@ LAYERS = {
         nn.DataParallelTable(1):add(nn.Tanh(), {1, 2})
         nn.Decorator(nn.Tanh()); holding(nn.ConcatTable(), nn.Identity(), nn.ReLU(true))
         holding(nn.Concat(2), nn.Linear(4, 2), nn.Tanh()); nn.Euclidean(4, 3)
-        nn.Constant(torch.randn(2, 3), 1); nn.Constant(2)
+        nn.Constant(torch.randn(2, 3), 1); nn.Constant(2); nn.CReLU(1); nn.GatedLinearUnit()
+        nn.HardShrink(); nn.SoftShrink(); nn.TanhShrink(); nn.SoftMin(); nn.RReLU(); nn.Cosine(4, 3)
+        nn.WeightedEuclidean(4, 3); nn.LinearWeightNorm(4, 3); nn.WeightNorm(nn.Linear(4, 3))
+        nn.Maxout(4, 3, 2); nn.PartialLinear(4, 3); nn.LayerNormalization(4); nn.Kmeans(3, 4)
+        nn.NaN(nn.Tanh()); nn.Profile(nn.Tanh()); nn.DontCast(nn.Tanh(), true, true)
+        nn.L1Penalty(0); nn.Padding(1, 2, 1, 0, 2); nn.FeatureLPPooling(2, 2, 2, true)
+        S(nn.Linear(4, 6), nn.View(2, 3), nn.Tanh()); shared(nn.Linear(4, 4))
+        shared(trained(nn.BatchNormalization(4))); tied(nn.Linear(4, 3), nn.Linear(3, 4))
+        holding(nn.ConcatTable(), nn.Identity(), S(nn.View(4), nn.MulConstant(2, true)))
+        S(holding(nn.ConcatTable(), nn.GradientReversal(2), nn.Tanh()), nn.CMulTable())
+        nn.Subclass(4, 3); nn.Swish(4); nn.Whitening(); nn.Shuffle(); nn.Mirror(); nn.TopTwo()
+        nn.Arithmetic(); nn.Gated(nn.Linear(4, 4)); nn.Patched()
     """,
-    "+4": "nn.Log(); nn.Sqrt(); nn.LookupTable(4, 3); nn.OneHot(4)",
-    "+": "nn.LookupTable(4, 3); nn.OneHot(5)",
+    "+4": "nn.Log(); nn.Sqrt(); nn.LookupTable(4, 3); nn.OneHot(4); nn.LookupTable(4, 3, 2)",
+    "+": "nn.LookupTable(4, 3); nn.OneHot(5); nn.LookupTable(4, 3, 0, 0.5); nn.Eye(4)",
     "6x4": """
         cudnn.TemporalConvolution(4, 3, 3, 2, 2)
         nn.TemporalConvolution(4, 3, 2, 2); nn.TemporalMaxPooling(3, 2); nn.Bottle(nn.Linear(4, 2))
@@ -87,7 +173,11 @@ LAYERS = {
         nn.View(-1, 4):setNumInputDims(2); nn.View(-1, 8); nn.Reshape(3, 8); nn.Collapse(2)
         nn.Select(2, 3); nn.Select(-1, -2); nn.Narrow(2, 2, 3); nn.Narrow(-1, 2, -1); nn.SoftMax()
         nn.Transpose({1, 2}, {2, 3}); nn.Transpose({1, 2}):setNumInputDims(2); nn.SplitTable(2, 2)
-        nn.Padding(1, -2, 2, 7); nn.Padding(3, 1); nn.CMul(6, 4)
+        nn.Padding(1, -2, 2, 7); nn.Padding(3, 1); nn.CMul(6, 4); nn.TemporalRowConvolution(4, 2)
+        nn.TemporalSubSampling(4, 2, 2); nn.TemporalDynamicKMaxPooling(3); nn.Convert('bhw', 'bwh')
+        cudnn.LSTM(4, 3, 2, true); cudnn.BLSTM(4, 3, 2, true); cudnn.GRU(4, 3, 1, true)
+        cudnn.RNNReLU(4, 3, 1, true); cudnn.RNNTanh(4, 3, 1); cudnn.BGRU(4, 3, 1, true)
+        nn.Elman(4, 3)
     """,
     "2x1x3": "nn.Squeeze(2, 3); holding(nn.Parallel(2, 3), nn.Tanh(), nn.Abs())",
     "4x7x8": """
@@ -110,12 +200,24 @@ LAYERS = {
         nn.SpatialDivisiveNormalization(4, torch.rand(3), 2.5, 7)
         nn.SpatialContrastiveNormalization(4, torch.rand(5))
         holding(nn.DepthConcat(2), nn.Identity(), nn.SpatialConvolution(4, 1, 2, 4))
+        nn.SpatialAdaptiveAveragePooling(3, 2); nn.SpatialAdaptiveMaxPooling(3, 2); nn.UpSampling(2)
+        nn.SpatialAdaptiveAveragePooling(1, 1); nn.SpatialAdaptiveMaxPooling(2, 7); nn.Crop(1)
+        nn.SpatialDilatedMaxPooling(2, 2, 1, 1, 0, 0, 2, 3); nn.SpatialCrossMapLRN(4, 0.5)
+        nn.SpatialDepthWiseConvolution(4, 2, 3, 2); nn.SpatialConvolutionLocal(4, 2, 8, 7, 3, 2)
+        unpooled(nn.SpatialMaxPooling(2, 2), nn.SpatialMaxUnpooling); nn.Instance(4); nn.Gram()
+        with(nn.SoftMax(), 'asCudnn', true)
+        with(nn.SpatialMaxPooling(3, 3, 2, 2):ceil(), 'asCudnn', true)
+        with(nn.SpatialAveragePooling(3, 3, 2, 2):ceil(), 'asCudnn', true); nn.Sampled()
     """,
     "2x4x5x6": """
         nn.VolumetricConvolution(2, 3, 2, 3, 1, 1, 2, 1, 1, 0, 0); nn.VolumetricDropout(0.2)
         nn.VolumetricDilatedConvolution(2, 1, 2, 2, 2, 1, 1, 1, 0, 0, 0, 1, 2, 3)
         nn.VolumetricFullConvolution(2, 3, 2, 3, 1, 2, 1, 1); nn.VolumetricMaxPooling(2, 3, 2)
         nn.VolumetricAveragePooling(2, 3, 2); trained(nn.VolumetricBatchNormalization(2))
+        nn.VolumetricReplicationPadding(1, 0, 2, 1, 0, 1); nn.UpSampling(2, 'linear')
+        nn.UpSampling(2)
+        nn.VolumetricDilatedMaxPooling(2, 2, 2, 1, 1, 1, 0, 0, 0, 1, 2, 3)
+        unpooled(nn.VolumetricMaxPooling(2, 2, 2), nn.VolumetricMaxUnpooling)
     """,
     "3 3": """
         nn.CAddTable(); nn.CSubTable(); nn.CMulTable(); nn.CMaxTable(); nn.CMinTable()
@@ -124,9 +226,13 @@ LAYERS = {
         holding(nn.ParallelTable(), nn.Tanh(), nn.Linear(3, 2))
         S(holding(nn.ConcatTable(), nn.Identity(), nn.MapTable(nn.Abs())), nn.ZipTable())
         S(holding(nn.ConcatTable(), nn.Identity(), nn.CAddTable()), nn.FlattenTable())
+        nn.Bilinear(3, 3, 2); nn.PairwiseDistance(2); nn.CAddTable(true)
+        S(holding(nn.ConcatTable(), nn.SelectTable(1), nn.Identity()), nn.CAddTensorTable())
+        S(holding(nn.ConcatTable(), nn.SelectTable(1), nn.Identity()), nn.ZipTableOneToMany())
     """,
     "3 +3": "nn.CDivTable()",
     "2x3 3x4": "nn.MM()",
+    "2x3 3": "nn.MV()",
     "2 2x3": """
         nn.MixtureTable()
         S(holding(nn.ParallelTable(), nn.SoftMax(), nn.SplitTable(2)), nn.MixtureTable())
@@ -138,100 +244,3 @@ CASES = [
     for shapes, models in LAYERS.items()
     for model in re.split(r"[;\n]", models.strip())
 ]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _prelude(author):
-    author.execute(PRELUDE)
-
-
-def arrays_of(output):
-    if isinstance(output, luatorch.LuaObject):
-        return [array for item in output for array in arrays_of(item)]
-    return [output.numpy()]
-
-
-def sample(shape, batch, random):
-    sizes = batch, *map(int, re.findall(r"\d+", shape))
-    values = random.integers(1, 5, sizes) if "+" in shape else 3 * random.standard_normal(sizes)
-    return values.astype(np.float32)
-
-
-def compare(author, source, target, shapes, batches):
-    onnx.checker.check_model(target, full_check=True)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session, random = onnxruntime.InferenceSession(target, options), np.random.default_rng(0)
-    model = author.execute("local m = torch.load(...):float() m:evaluate() return m", str(source))
-    for batch in batches:
-        inputs = [sample(shape, batch, random) for shape in shapes.split()]
-        names = [declared.name for declared in session.get_inputs()]
-        actual = session.run(None, dict(zip(names, inputs, strict=True)))
-        expected = arrays_of(model.forward(inputs if len(inputs) > 1 else inputs[0]))
-        for ours, theirs in zip(expected, actual, strict=True):
-            # nn.View drops a batch of one.
-            assert ours.shape == theirs.shape or (batch == 1 and ours.shape == theirs.shape[1:])
-            np.testing.assert_allclose(theirs.reshape(ours.shape), ours, rtol=1e-6, atol=1e-4)
-    return session
-
-
-@pytest.mark.parametrize(("model", "shapes"), NETWORKS.values(), ids=NETWORKS)
-def test_networks_through_the_command(author, saved, command, tmp_path, model, shapes):
-    source, target = saved(f"return {model}"), tmp_path / "model.onnx"
-    options = [f"--input-shape=1x{shape}" for shape in shapes.split()]
-    assert command("convert", source, target, *options) == (0, "", "")
-    session = compare(author, source, target, shapes, (1, 5))
-    assert {end.shape[0] for end in (*session.get_inputs(), *session.get_outputs())} == {"batch"}
-
-
-@pytest.mark.parametrize(("model", "shapes"), CASES)
-def test_each_layer_alone(author, saved, tmp_path, model, shapes):
-    from luatorch._convert.onnx.export import write_onnx
-    from luatorch._convert.source import Source
-
-    source, target = saved(f"return {model}"), tmp_path / "model.onnx"
-    sizes = [(1, *map(int, re.findall(r"\d+", shape))) for shape in shapes.split()]
-    loaded = Source(author, author.eval("torch.load(...)", str(source)), None)
-    write_onnx(loaded, str(target), sizes, False)
-    compare(author, source, target, shapes, (4, 7))
-
-
-def test_every_rule_has_a_case():
-    from luatorch._convert.onnx.export import CONTAINERS, RULES
-
-    tested = set(re.findall(r"nn\.(\w+)", PRELUDE + "".join(LAYERS.values())))
-    # Building this wrapper takes a process group, so it is checked to share a tested rule.
-    assert CONTAINERS["DistributedDataParallel"] is CONTAINERS["DataParallelTable"]
-    assert (RULES | CONTAINERS).keys() - {"DistributedDataParallel"} <= tested
-
-
-def test_a_fixed_batch_and_a_key(author, saved, command, tmp_path):
-    source, target = saved("return {net = nn.SplitTable(1)}"), tmp_path / "model.onnx"
-    options = "convert", source, target, "--input-shape", "2x3"
-    assert "Choose one with --key: net" in command(*options)[2]
-    assert "try --fixed-batch" in command(*options, "--key", "net")[2]
-    assert command(*options, "--key", "net", "--fixed-batch")[0] == 0
-    compare(author, saved("return nn.SplitTable(1)"), target, "3", (2,))
-
-
-@pytest.mark.parametrize(
-    ("model", "message"),
-    [
-        ("S(nn.Tanh(), S(nn.Abs(), nn.Kmeans(4, 2)))", "layer 2.2 (nn.Kmeans): that class"),
-        ("S(nn.Linear(5, 2))", "layer 1 (nn.Linear), given Nx4: "),
-        ("lstm(4, 2)", "it has 3 inputs"),
-        ("nn.CAddTable()", "the model (nn.CAddTable), given Nx4"),
-        ("nn.Dropout(0.5, false, false, true)", "at random"),
-        ("S(nn.View(1, 2, 2), nn.SpatialMaxPooling(1, 1, 3, 3):ceil())", "outside the input"),
-        ("S(nn.View(4, 1, 1), nn.SpatialCrossMapLRN(3, 0))", "not positive"),
-        (
-            "holding(nn.ConcatTable(), nn.Identity(), S(nn.View(4), nn.MulConstant(2, true)))",
-            "overwrites a result",
-        ),
-    ],
-)
-def test_what_cannot_be_exported_is_named(saved, command, tmp_path, model, message):
-    source = saved(f"return {model}")
-    status, _, errors = command("convert", source, tmp_path / "model.onnx", "--input-shape=1x4")
-    assert status == 1 and message in errors
-    assert list(tmp_path.iterdir()) == [source]

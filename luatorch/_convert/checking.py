@@ -1,0 +1,58 @@
+"""Compares a converted model with the Lua one, on an input that it was not made from."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from luatorch._convert.graph.nodes import leaves
+from luatorch._convert.graph.sizes import shape_text
+from luatorch._convert.source import ConversionError
+from luatorch._convert.tracing.trace import Trace, size_advice
+
+_TOLERANCE, _FLOOR = 1e-3, 1e-6  # as a share of an output's largest value, and at least
+# Rounding may tip a near tie, which these turn into a large difference. Another input has none.
+_JUMPING = frozenset(("max_unpool", "floor", "ceil", "trunc", "sign", "topk", "sort", "min", "max"))
+_ATTEMPTS = 3
+
+
+def _difference(expected: list[Any], actual: list[Any]) -> tuple[float, bool]:
+    """The largest, and whether it is too large."""
+    largest, is_wrong = 0.0, False
+    for wanted, found in zip(expected, actual, strict=True):
+        if wanted.shape != found.shape:
+            raise ValueError(
+                f"its output is {shape_text(found.shape)}, not {shape_text(wanted.shape)}"
+            )
+        wanted, found = wanted.astype(np.float64), found.astype(np.float64)
+        with np.errstate(invalid="ignore"):
+            same = (wanted == found) | (np.isnan(wanted) & np.isnan(found))
+            gap = float(
+                np.nan_to_num(
+                    np.where(same, 0, abs(wanted - found)), nan=np.inf, posinf=np.inf
+                ).max()
+            )
+        scale = abs(wanted[np.isfinite(wanted)]).max(initial=0)
+        largest, is_wrong = max(largest, gap), is_wrong or gap > _TOLERANCE * scale + _FLOOR
+    return largest, is_wrong
+
+
+def check(trace: Trace, engine: str, run: Callable[[list[Any]], list[Any]]) -> str:
+    """Returns a sentence about the largest difference, or raises ConversionError."""
+    jumps = any(node.op in _JUMPING for node in trace.graph.nodes)
+    for seed in range(1, 1 + (_ATTEMPTS if jumps else 1)):
+        inputs, expected = trace.probe(seed)
+        where = f"on {' and '.join(shape_text(array.shape) for array in leaves(inputs))}"
+        try:
+            largest, is_wrong = _difference(list(leaves(expected)), run(inputs))
+        except Exception as error:  # each engine has its own
+            advice = size_advice(trace.request)
+            raise ConversionError(
+                f"the result fails in {engine} {where}{advice}: {error}"
+            ) from None
+        if not is_wrong:
+            return f"checked in {engine} {where}: the largest difference is {largest:.2g}"
+    raise ConversionError(
+        f"the result differs from Lua's by {largest:.2g} in {engine} {where}. A layer may compute "
+        "outside the kernels, or depend on sizes in a way that the trials did not show"
+    )

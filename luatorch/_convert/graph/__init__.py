@@ -1,0 +1,1 @@
+"""The graph of operations that tracing builds and both writers read."""

@@ -1,0 +1,134 @@
+"""The inputs on which a model is tried, and running it on them."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from luatorch._convert.graph.nodes import leaves, mapped
+from luatorch._convert.source import ConversionError
+from luatorch._convert.tracing.recording import Call, Recorder, plain
+from luatorch._lua.errors import LuaError
+from luatorch._lua.objects import LuaObject
+from luatorch._native import door
+from luatorch._native.handles import TensorHandle
+
+# For a dimension, from 0: its size in a trial, given its size in the example.
+Resizing = dict[int, Any]
+
+# Not 1, at which nn.View and nn.Squeeze drop the batch dimension. The last is the check's.
+_BATCHES = (2, 3, 2, 4)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a conversion is to accept."""
+
+    examples: list[Any]  # an array for each argument, or lists and dicts of arrays
+    free: Sequence[int] = ()  # dimensions, from 1
+    fixed_batch: bool = False
+    made_up: bool = False  # whether the examples only give sizes
+
+    def __post_init__(self) -> None:
+        ranks = [array.ndim for array in leaves(self.examples)]
+        if not ranks or not all(array.size and array.ndim for array in leaves(self.examples)):
+            raise ConversionError("it needs an example of each input, with at least one element")
+        for dimension in self.free:
+            if not 1 <= dimension <= max(ranks):
+                raise ConversionError(f"no input has a dimension {dimension} to leave free")
+        if self.fixed_batch and 1 in self.free:
+            raise ConversionError("dimension 1 cannot be both fixed and free")
+
+    @property
+    def free_axes(self) -> list[int]:
+        """Those after the batch, from 0."""
+        return sorted({dimension - 1 for dimension in self.free} - {0})
+
+    def steps(self) -> Iterator[int]:
+        """By how much the free sizes might change: a U-Net takes only multiples of 256."""
+        sizes = [x.shape[d] for x in leaves(self.examples) for d in self.free_axes if d < x.ndim]
+        yield from itertools.takewhile(
+            lambda step: step < min(sizes), (2**n for n in itertools.count())
+        )
+        yield min(sizes)
+
+    def resizing(self, trial: int, step: int) -> Resizing:
+        """Each free size takes its own course, so that no two are mistaken for each other."""
+        sizes: Resizing = {} if self.fixed_batch else {0: lambda _: _BATCHES[trial]}
+        for n, axis in enumerate(self.free_axes):
+            scale, steps = ((1, 0), (1, n + 1), (2, n), (1, 3 if n == 0 else n))[trial]
+            sizes[axis] = lambda size, scale=scale, steps=steps: scale * size + steps * step
+        return sizes
+
+    def inputs(self, resizing: Resizing, random: np.random.Generator) -> list[Any]:
+        def drawn(example: NDArray[Any]) -> NDArray[Any]:
+            shape = [resizing[d](n) if d in resizing else n for d, n in enumerate(example.shape)]
+            # 1 and 2, since an input may be indices.
+            values = (
+                random.integers(1, 3, shape)
+                if self.made_up
+                else random.choice(example.ravel(), shape)
+            )
+            return values.astype(example.dtype)
+
+        return list(mapped(drawn, self.examples))
+
+
+@dataclass
+class Recording:
+    call: Call
+    state: list[tuple[str, door.Operand, bool]]
+    recorder: Recorder  # which keeps the storages' addresses valid
+
+
+class Subject:
+    """A copy of a model, in evaluation mode. Each run has its own copy of that."""
+
+    def __init__(self, model: LuaObject, dtype: np.dtype[Any]) -> None:
+        self.tool = model._bridge.module("luatorch.tools.trial")
+        self.type = "torch.DoubleTensor" if dtype == np.float64 else "torch.FloatTensor"
+        self.model, _, undefined = self.tool["prepare"](model, self.type)
+        self.undefined: list[tuple[Any, Any]] = [tuple(pair) for pair in undefined]
+
+    def _input(self, inputs: list[Any]) -> Any:
+        tensors = mapped(lambda array: TensorHandle._from_array(array.copy()), inputs)
+        return tensors[0] if len(tensors) == 1 else tensors
+
+    def outputs(self, inputs: list[Any], times: int = 1) -> list[Any]:
+        """What the model returns in that many calls, one after the other, as arrays."""
+        model, outputs = self.tool["copy"](self.model)[0], []
+        for _ in range(times):
+            output = plain(self.tool["run"](model, self._input(inputs), self.type))
+            outputs.append(
+                mapped(
+                    lambda x: TensorHandle.numpy(x).copy() if isinstance(x, TensorHandle) else x,
+                    output,
+                )
+            )
+        return outputs
+
+    def accepts(self, inputs: list[Any]) -> bool:
+        try:
+            self.outputs(inputs)
+        except LuaError:
+            return False
+        return True
+
+    def record(self, inputs: list[Any]) -> Recording:
+        model, numbers, _ = self.tool["copy"](self.model)
+        state, given = [tuple(part) for part in self.tool["state"](model)], self._input(inputs)
+        named = [(name, door.operand(view._address), learnt) for name, view, learnt in state]
+        recorder = Recorder([*leaves(given), *(view for _, view, _ in state)])
+        call = recorder.enter(0, model, given)
+
+        def enter(*arguments: Any) -> None:
+            recorder.enter(*arguments)
+
+        listener = {"enter": enter, "leave": recorder.leave, "touch": recorder.touch}
+        with door.observing(recorder):
+            output = self.tool["run"](model, given, self.type, numbers, listener)
+        recorder.leave(output)
+        return Recording(call, named, recorder)
