@@ -62,7 +62,8 @@ def load(
     CPU, unless `map_location` is a GPU or its name. `mmap` is ignored. bfloat16 becomes float32.
     """
     if isinstance(map_location, str | Device) and (device := number_of(map_location)):
-        return copy.deepcopy(load(f, weights_only=weights_only), {"device": device})
+        memo: dict[Any, Any] = {"device": device}
+        return copy.deepcopy(load(f, weights_only=weights_only), memo)
     trusted = weights_only is not None and not weights_only
     path = os.fsdecode(f) if isinstance(f, str | os.PathLike) else None
     try:
