@@ -28,6 +28,7 @@ local Swish = torch.class('nn.Swish', 'nn.Module')
 -- The kernels trust their arguments, so each is checked here and copied into a contiguous buffer.
 -- The layer owns the buffer, which keeps it alive while C reads it.
 local function staged(self, name, tensor)
+  assert(not tensor:type():find('Cuda'), 'nn.Swish has no kernels for a GPU')
   assert(tensor.THNN and tensor:type() == self:type(), 'nn.Swish expects a ' .. self:type())
   self[name] = (self[name] or tensor.new()):resizeAs(tensor):copy(tensor)
   return self[name]:cdata()

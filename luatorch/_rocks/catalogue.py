@@ -32,5 +32,15 @@ SUPPLIED = {
     "luautf8": Supplied("lua-utf8", "0.1.1-1"),
 }
 
+_THC = "it needs THC, cutorch's C library"
+
+# Rocks that no build could make work, with the reason.
+IMPOSSIBLE = {
+    **dict.fromkeys(("ccn2", "cunnx", "fbcunn", "inn", "nccl"), _THC),
+    **dict.fromkeys(("clnn", "cltorch"), "it needs OpenCL"),
+    **dict.fromkeys(("fblualib", "fbnn", "fbtorch", "thpp"), "it needs TH++"),
+    **dict.fromkeys(("qtlua", "qttorch"), "`image.display` and `qlua` work without Qt"),
+}
+
 # The last releases that Torch7's packages work with, where later ones changed their interface.
 OF_THEIR_TIME = {"moses": "1.6.1"}

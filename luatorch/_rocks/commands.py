@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from luatorch._rocks import prefix
-from luatorch._rocks.catalogue import OF_THEIR_TIME, SUPPLIED, TORCH_SERVER
+from luatorch._rocks.catalogue import IMPOSSIBLE, OF_THEIR_TIME, SUPPLIED, TORCH_SERVER
 
 COMMANDS = {
     "rocks": "run LuaRocks for this installation, as in `luatorch rocks install nnx`",
@@ -141,6 +141,11 @@ def run_luarocks(arguments: Sequence[str]) -> int:
     if rock in SUPPLIED and not (SUPPLIED[rock].replaceable and request.from_checkout):
         print(f"{rock} is part of luatorch: there is nothing to install")
         return 0
+    if rock in IMPOSSIBLE:
+        raise RocksError(
+            f"{rock} cannot be built for luatorch: {IMPOSSIBLE[rock]}. "
+            "Go on without it: programs often need it only for an option"
+        )
     if rock in OF_THEIR_TIME and request.by_name and len(request.words) == 2:
         arguments.append(OF_THEIR_TIME[rock])
 

@@ -89,6 +89,13 @@ void change_flags(Storage& s, int flags, bool on) {
   }
 }
 
+// Data loaders free a tensor's own reference to its storage, and then replace the pointer.
+void free_storage(void* s) {
+  if (!s) return;
+  Storage& freed = storage(s);
+  __atomic_load_n(&freed.retains, __ATOMIC_RELAXED) > 0 ? let_go(s) : release(&freed);
+}
+
 void* element(const Storage& s, int64_t i) {
   require(i >= 0 && i < s.size, "index ", i, " out of bounds of a storage of ", s.size,
           " elements");

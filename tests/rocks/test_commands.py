@@ -191,6 +191,9 @@ def test_what_is_missing_is_named(tree, tmp_path, monkeypatch, capsys):
     assert main(["rocks", "list"]) == 1
     assert "apt install luarocks" in capsys.readouterr().err
 
+    assert main(["rocks", "install", "fblualib"]) == 1
+    assert "fblualib cannot be built for luatorch: it needs TH++" in capsys.readouterr().err
+
     (tmp_path / "file").touch()
     monkeypatch.setenv("LUATORCH_ROCKS", str(tmp_path / "file"))
     assert main(["activate"]) == 1

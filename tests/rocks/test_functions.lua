@@ -282,3 +282,13 @@ check.own('the FFI finds the library by its old name', function()
   ffi.cdef('long THFloatTensor_nElement(const THFloatTensor *x);')
   check.equal(tonumber(ffi.load('TH').THFloatTensor_nElement(torch.FloatTensor(3, 4):cdata())), 12)
 end)
+
+check.test('a data loader can move a storage from one tensor to another', function()
+  ffi.cdef('void THFloatStorage_free(THFloatStorage *s);')
+  local from, to = torch.FloatTensor({ 1, 2 }), torch.FloatTensor({ 0, 0 })
+  local old = to:storage()
+  local references = old:cdata().refcount
+  ffi.C.THFloatStorage_free(old:cdata())
+  to:cdata().storage, from:cdata().storage = from:cdata().storage, nil
+  check.equal({ to, old:cdata().refcount }, { { 1, 2 }, references - 1 })
+end)

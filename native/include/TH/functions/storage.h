@@ -20,7 +20,7 @@ LT_F(THStorage*, newWithAllocator, (ptrdiff_t count, THAllocator* allocator, voi
      adopt(kType<real>, allocator->malloc(context, checked_product(count, sizeof(real))), count,
            allocator, context))
 LT_F(void, retain, (THStorage* s), hold(s))
-LT_F(void, free, (THStorage* s), let_go(s))
+LT_F(void, free, (THStorage* s), free_storage(s))
 LT_F(void, setFlag, (THStorage* s, const char flags), change_flags(storage(s), flags, true))
 LT_F(void, clearFlag, (THStorage* s, const char flags), change_flags(storage(s), flags, false))
 
