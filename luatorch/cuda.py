@@ -41,8 +41,9 @@ def is_available() -> bool:
 
 def device_count() -> int:
     try:
-        return _gpus().count()
-    except AssertionError:
+        mode = _device.chosen_mode()
+        return 0 if mode == "cpu" else _device.start(mode).count()
+    except _device.UnavailableError:
         return 0
 
 

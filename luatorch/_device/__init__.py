@@ -48,7 +48,7 @@ def _require_engine(mode: str) -> None:
 
 
 def start(mode: str) -> Machine:
-    """The process's one back end. In the mode `auto`, one that has started already will do."""
+    """The process's one back end."""
     global started
     with _starting:
         if started is None:
@@ -59,7 +59,7 @@ def start(mode: str) -> Machine:
             engine.open(simulated=mode == "simulate")
             versions.serve()
             started = engine
-        if mode == "gpu" and started.simulated:
+        if mode != "simulate" and started.simulated:
             raise UnavailableError(
                 "this process simulates a GPU already, and cannot use a real one"
             )

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from luatorch._device.engine import DTYPES, Array, engine
-from luatorch._device.operands import count_of, store, store_nothing, upload, view
+from luatorch._device.operands import Memory, count_of, span, store, store_nothing, upload, view
 from luatorch._native import door
 from luatorch._native.elements import ALL
 from luatorch._native.handles import StorageHandle, TensorHandle
@@ -89,8 +89,8 @@ def nonzero(out: Any, x: Any) -> Any:
 
 def lend(x: Any) -> Array:
     """A view for another library. From now on the memory stays where it is, until a resize."""
-    if (array := door.operand(x._address).array) is not None:
-        array.lent = True
+    if (memory := door.operand(x._address).memory) is not None:
+        memory.is_lent = True
     return array_of(x)
 
 
@@ -107,9 +107,9 @@ def borrow(cls: Any, producer: Any, device: int | None = None) -> Any:
     tensor, sizes = TensorHandle._new(element, device), tuple(array.shape) or (1,)
     if array.numel():
         strides = array.stride() or (1,)
-        count = 1 + sum((size - 1) * step for size, step in zip(sizes, strides, strict=True))
-        whole, storage = array.view(dtype).detach(), StorageHandle._new(element, device)
-        whole.lent = True
+        count = span(sizes, strides)
+        whole, storage = Memory(array.view(dtype).detach()), StorageHandle._new(element, device)
+        whole.is_lent = True
         kernels.storage_on_device(storage, device, count, count * dtype.itemsize, id(whole))
         kernels.set_storage(tensor, storage, 0, sizes, strides)
     else:

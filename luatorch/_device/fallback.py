@@ -6,18 +6,12 @@ from typing import Any
 import torch
 
 from luatorch._device.engine import DTYPES, engine
-from luatorch._device.operands import count_of, device_of, is_unplaced, store_nothing
+from luatorch._device.operands import count_of, device_of, is_unplaced, span, store_nothing
 from luatorch._native import door, library
 from luatorch._native.door import Operand
 from luatorch._native.elements import ALL, FLOAT, HALF
 from luatorch._native.handles import HOST, Borrowed, StorageHandle, TensorHandle
 from luatorch._native.library import kernels
-
-
-def _span(sizes: Sequence[int], strides: Sequence[int]) -> int:
-    if not sizes or not all(sizes):
-        return 0
-    return 1 + sum((size - 1) * step for size, step in zip(sizes, strides, strict=True))
 
 
 def tensors_of(name: str, arguments: Sequence[Any]) -> list[Operand]:
@@ -55,10 +49,10 @@ class _Mirror:
     def _download(self, x: Operand, operands: list[Operand], part: StorageHandle) -> None:
         sharing = [y for y in operands if y.storage == x.storage and count_of(y)]
         start = min(y.offset for y in sharing)
-        count = max(y.offset + _span(y.sizes, y.strides) for y in sharing) - start
+        count = max(y.offset + span(y.sizes, y.strides) for y in sharing) - start
         kernels.storage_resize(part, count)
         engine.wait()
-        _flat(part).copy_(x.array.as_strided((count,), (1,), start))
+        _flat(part).copy_(x.memory[(count,), (1,), start])
         self._parts[x.storage] = part, start
 
     def argument(self, code: str, value: Any) -> Any:
@@ -72,7 +66,7 @@ class _Mirror:
         """Gives the device's tensor the layout and the elements that its copy has now."""
         copy = self.tensors[x.address]
         sizes, strides, storage = copy._sizes, copy._strides, copy._storage
-        offset, count = copy._header.storageOffset, _span(sizes, strides)
+        offset, count = copy._header.storageOffset, span(sizes, strides)
         if not (count and storage):
             store_nothing(x, sizes)
             return
@@ -89,7 +83,7 @@ class _Mirror:
             kernels.resize_strided(x, sizes, strides)
         now = door.operand(x.address)
         values = _flat(storage)[offset : offset + count].to(DTYPES[x.type])
-        now.array.as_strided((count,), (1,), now.offset).copy_(values)
+        now.memory[(count,), (1,), now.offset].copy_(values)
 
 
 def run_on_host(name: str, arguments: Sequence[Any]) -> Any:

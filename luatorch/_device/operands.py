@@ -1,9 +1,10 @@
 """Between the operands that the door describes and PyTorch's arrays.
 
-A device storage's array is contiguous, starts its memory, and is no view. Operands are strided
+A device storage's array starts its memory, and is no view. Operands are strided
 views of it, so an array that is no view is a result that nothing else refers to.
 """
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from types import BuiltinFunctionType
@@ -22,10 +23,29 @@ Sizes = tuple[int, ...]
 Result = NewType("Result", Operand)
 
 CURRENT_DEVICE = 0x7FFF
+_MOST_VIEWS = 4096
 
 
 class LeftToHostError(Exception):
     """The host's kernel must deal with these arguments: it has the error, or the odd meaning."""
+
+
+class Memory(dict[tuple[Sizes, Sizes, int], Array]):
+    """What a device storage owns: an array, and its views by their sizes, strides and offset.
+
+    Making a view takes as long as a small op, and a training step asks for the same ones again.
+    """
+
+    __slots__ = ("array", "is_lent")
+
+    def __init__(self, array: Array) -> None:
+        self.array, self.is_lent = array, False
+
+    def __missing__(self, layout: tuple[Sizes, Sizes, int]) -> Array:
+        if len(self) >= _MOST_VIEWS:
+            self.clear()
+        made = self[layout] = self.array.as_strided(*layout)
+        return made
 
 
 def require(condition: object) -> None:
@@ -37,6 +57,13 @@ def count_of(x: Operand) -> int:
     return math.prod(x.sizes) if x.sizes else 0
 
 
+def span(sizes: Sequence[int], strides: Sequence[int]) -> int:
+    """How many of a storage's elements lie from a view's first to its last."""
+    if not sizes or not all(sizes):
+        return 0
+    return 1 + sum((size - 1) * step for size, step in zip(sizes, strides, strict=True))
+
+
 def device_of(x: Operand) -> int:
     """Where the elements are, or will be."""
     return engine.current() if x.device == CURRENT_DEVICE else x.device
@@ -45,7 +72,7 @@ def device_of(x: Operand) -> int:
 def view(x: Operand) -> Array:
     """The elements of an operand that has some, on its device or on the host."""
     if x.device > HOST:
-        return x.array.as_strided(x.sizes, x.strides, x.offset)  # type: ignore[no-any-return]
+        return x.memory[x[5:]]  # type: ignore[no-any-return]
     host = torch.from_numpy(TensorHandle._share(x.address).numpy())
     return host.as_strided(x.sizes, x.strides)
 
@@ -57,7 +84,7 @@ def shaped(x: Array, sizes: Sequence[int]) -> Array:
 
 def shares(out: Operand | Array, *inputs: Array | None) -> bool:
     """Whether one of the views lies in the same storage as `out`."""
-    array = out.array if isinstance(out, Operand) else out._base
+    array = out.memory.array if isinstance(out, Operand) else out._base
     return any(x is not None and x._base is array for x in inputs)
 
 
@@ -131,31 +158,45 @@ def store(out: Operand, value: Array, sizes: Sequence[int] | None = None) -> Non
         and not value.storage_offset()
     ):
         if is_unplaced(out):
-            kernels.take_device_array(out, sizes, engine.working.device, id(value))
+            _give(out, sizes, value)
             return
-        if out.sizes == sizes and _fills_storage(out, value):
-            out.array.set_(value)
+        if (
+            out.sizes == sizes
+            and out.device == engine.working.device
+            and _fills_storage(out, value)
+        ):
+            out.memory.array = value
+            out.memory.clear()
             return
     write(placed(out, sizes), value)
 
 
 def _fills_storage(out: Operand, value: Array) -> bool:
-    array = out.array
-    if array is None or array.numel() != value.numel() or hasattr(array, "lent"):
+    memory = out.memory
+    if memory is None or memory.is_lent or memory.array.numel() != value.numel():
         return False
+    return _is_contiguous(out.sizes, out.strides)
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_contiguous(sizes: Sizes, strides: Sizes) -> bool:
     step = 1
-    for size, stride in zip(reversed(out.sizes), reversed(out.strides), strict=True):
+    for size, stride in zip(reversed(sizes), reversed(strides), strict=True):
         if size != 1 and stride != step:
             return False
         step *= size
     return True
 
 
+def _give(out: Operand, sizes: Sizes, array: Array) -> None:
+    memory = Memory(array)
+    kernels.take_device_array(out, sizes, engine.working.device, id(memory))
+
+
 def placed(out: Operand, sizes: Sizes) -> Operand:
     """`out` with these sizes. If it has no storage yet, it gets one where the inputs are."""
     if is_unplaced(out) and sizes and all(sizes):
-        array = torch.empty(sizes, **engine.options(out.type))
-        kernels.take_device_array(out, sizes, engine.working.device, id(array))
+        _give(out, sizes, torch.empty(sizes, **engine.options(out.type)))
     elif out.sizes == sizes:
         return out
     else:
@@ -173,7 +214,7 @@ def store_nothing(out: Operand, sizes: Sizes) -> None:
 def compute(out: Result, formula: Callable[..., Array], x: Array, *more: Any, **named: Any) -> None:
     """An elementwise formula, which writes straight into `out` if it is one of PyTorch's own."""
     if out.sizes == x.shape and type(formula) is BuiltinFunctionType:
-        formula(x, *more, **named, out=out.array.as_strided(out.sizes, out.strides, out.offset))
+        formula(x, *more, **named, out=out.memory[out[5:]])
     else:
         store(out, formula(x, *more, **named))
 

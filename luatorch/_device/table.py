@@ -94,7 +94,7 @@ def _compile(name: str) -> Callable[..., Any]:
             statements.append("if device <= 0: raise Refusal")
         if kind in (Array, Array | None):
             test = f"{x}.device != device or not {x}.sizes or 0 in {x}.sizes"
-            values[position] = f"{x}.array.as_strided({x}.sizes, {x}.strides, {x}.offset)"
+            values[position] = f"{x}.memory[{x}[5:]]"
         else:
             test = f"{x}.device != device and {x}.storage"
         test += f" or {x}.type != element"

@@ -21,7 +21,7 @@ class Operand(NamedTuple):
     type: int
     device: int
     storage: int  # its address, or 0
-    array: Any  # on a device, the flat array that holds the elements; otherwise None
+    memory: Any  # on a device, the back end's object that holds the elements; otherwise None
     sizes: tuple[int, ...]
     strides: tuple[int, ...]
     offset: int

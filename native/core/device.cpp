@@ -19,7 +19,7 @@ LT_KERNEL(set_device_element);
 bool has_elements(const Tensor& x) { return x.require_within_storage(); }
 LT_HEADER_KERNEL(has_elements);
 
-// Gives `x` a new storage whose elements are those of `owner`, a back end's contiguous array.
+// Gives `x` a new storage whose elements are those of `owner`, an object of the back end's.
 void take_device_array(Tensor& x, const Shape& sizes, int device, void* owner) {
   static const auto on_device =
       tuned<void(Storage&, int, int64_t, int64_t, void*)>("storage_on_device");

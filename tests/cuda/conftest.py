@@ -18,6 +18,7 @@ def engine():
     pytest.importorskip("torch")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LUATORCH_SIMULATED_GPUS", "2")
+        patch.setenv("LUATORCH_CUDA", MODE)
         patch.setattr(_device, "started", None)
         started = _device.start(MODE)
         started.configure("hostMasks", True)

@@ -86,16 +86,16 @@ def test_views_of_a_device_tensor_stay_native_and_its_elements_are_out_of_reach(
             kernels.storage_on_device(storage, 1, count, 4 * count, id(array))
 
         def fill(x, value):
-            x.array[x.offset : x.offset + x.sizes[0]] = [value] * x.sizes[0]
+            x.memory[x.offset : x.offset + x.sizes[0]] = [value] * x.sizes[0]
 
         door.serve_devices(
-            {"resize_on_device": resize, "fill": fill, "sum_all": lambda x: sum(x.array)}
+            {"resize_on_device": resize, "fill": fill, "sum_all": lambda x: sum(x.memory)}
         )
         x, part = (TensorHandle._new(elements.FLOAT, 1) for _ in range(2))
         kernels.resize(x, [5])
         kernels.narrow(part, x, 0, 1, 2)
         kernels.fill(part, 3)
-        assert door.operand(x._address).array == [0, 3, 3, 0, 0]
+        assert door.operand(x._address).memory == [0, 3, 3, 0, 0]
         assert kernels.sum_all(x) == 6
         with pytest.raises(KernelError, match="on a GPU"):
             x.numpy()

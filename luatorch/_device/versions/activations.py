@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from luatorch._device.engine import Array, engine
+from luatorch._device.engine import DTYPES, Array, engine
 from luatorch._device.fallback import run_on_host
 from luatorch._device.operands import Result, current, require, shaped, store, view
 from luatorch._device.table import thnn, version
@@ -23,17 +23,18 @@ def _in_place(out: Result, source: Result, wanted: bool) -> Array | None:
     """Makes `out` a view of `source`, and returns that, unless it has no room for each element."""
     if not wanted:
         return None
-    if any(size > 1 and not step for size, step in zip(source.sizes, source.strides, strict=True)):
+    layout = zip(source.sizes, source.strides, strict=True)
+    if 0 in source.strides and any(size > 1 and not step for size, step in layout):
         if out.address != source.address:
             kernels.set_storage(out, None, 0, (), ())
         return None
-    if out[3:4] + out[5:] != source[3:4] + source[5:]:
+    if out.storage != source.storage or out[5:] != source[5:]:
         kernels.set(out, source)
     return view(source)
 
 
 def _read(x: Result) -> Array:
-    require(x.array is not None and x.sizes and x.array.is_floating_point())
+    require(x.sizes and all(x.sizes) and DTYPES[x.type].is_floating_point)
     return view(x)
 
 

@@ -56,7 +56,7 @@ def convolution_input_gradient(
     out: Result, sizes: Sizes, gradient: Array, weight: Array, *window: Any
 ) -> None:
     # Only the input's sizes matter. One that is not contiguous would be copied.
-    fits = out.sizes == sizes and out.array is not None
+    fits = out.sizes == sizes and out.memory is not None
     like = view(out) if fits else gradient.new_empty(sizes)
     store(out, _gradients(gradient, like, weight, window, (True, False, False))[0])
 
@@ -112,9 +112,11 @@ def BatchNormalization_updateOutput(
     weight, bias, mean, variance = _per_channel(x, weight, bias, running_mean, running_var)
     require((mean is None) == (variance is None))
     require(save_mean and save_std if train else mean is not None)
-    if train and mean is not None:  # they are updated where they lie
-        require(mean._base is running_mean._base and variance._base is running_var._base)  # type: ignore[union-attr]
-    y, *saved = torch.native_batch_norm(x, weight, bias, mean, variance, train, momentum, eps)
+    require(all(vector is None or vector.is_contiguous() for vector in (running_mean, running_var)))
+    # It chooses between cuDNN's kernel and PyTorch's own, which save the same statistics.
+    y, *saved = torch._batch_norm_impl_index(
+        x, weight, bias, mean, variance, train, momentum, eps, True
+    )
     store(out, y)
     if train and save_mean and save_std:
         store(save_mean, saved[0])

@@ -9,7 +9,7 @@ import torch
 
 from luatorch._device.engine import Array, engine
 from luatorch._device.fallback import run_on_host
-from luatorch._device.operands import distinct, require
+from luatorch._device.operands import count_of, distinct, require, view
 from luatorch._device.table import version
 from luatorch._native.door import Operand
 from luatorch._native.elements import ALL, FLOAT, HALF
@@ -57,9 +57,9 @@ def device_generator(generator: int, like: Array) -> torch.Generator:
 
 @version()
 def bernoulli(out: Operand, generator: int, p: float) -> None:
-    if engine.settings["hostMasks"] or out.array is None:
+    if engine.settings["hostMasks"] or not count_of(out):
         _make_on_host("bernoulli", out, generator, p)
         return
     require(0 <= p <= 1)
-    mask = distinct(out.array.as_strided(out.sizes, out.strides, out.offset))
+    mask = distinct(view(out))
     mask.bernoulli_(p, generator=device_generator(generator, mask))

@@ -7,6 +7,7 @@ import torch
 
 from luatorch._device.engine import DTYPES, Array, engine
 from luatorch._device.operands import (
+    Memory,
     Result,
     Sizes,
     converted,
@@ -18,6 +19,7 @@ from luatorch._device.operands import (
     require,
     scalar,
     shaped,
+    span,
     store,
     upload,
     view,
@@ -35,7 +37,8 @@ _LAST_DIMENSION = -2
 
 
 def _give(storage: Operand, device: int, array: Array) -> None:
-    kernels.storage_on_device(storage, device, array.numel(), array.nbytes, id(array))
+    memory = Memory(array)
+    kernels.storage_on_device(storage, device, array.numel(), array.nbytes, id(memory))
 
 
 def _host_view(storage: StorageHandle) -> Array:
@@ -62,14 +65,18 @@ def move_storage(storage: Operand) -> int:
     return device
 
 
+def _element(storage: Operand, at: int) -> Array:
+    return storage.memory.array.as_strided((), (), storage.offset + at)
+
+
 @version()
 def device_element(storage: Operand, at: int) -> Any:
-    return engine.number(storage.array.as_strided((), (), storage.offset + at))
+    return engine.number(_element(storage, at))
 
 
 @version()
 def set_device_element(storage: Operand, at: int, value: float) -> None:
-    fill(storage.array.as_strided((), (), storage.offset + at), value)
+    fill(_element(storage, at), value)
 
 
 def _host_storage_like(storage: Operand) -> StorageHandle:
@@ -110,13 +117,18 @@ def filled(out: Result, sizes: Sizes, value: float) -> None:
         fill(view(target), value)
 
 
+def _may_overlap(a: Operand, b: Operand) -> bool:
+    first, second = sorted((a, b), key=lambda x: x.offset)
+    return first.offset + span(first.sizes, first.strides) > second.offset
+
+
 def _source(x: Operand, out: Operand) -> Array:
     """The elements of `x`, in a form that can be copied to `out` with no wait or overlap."""
     values = view(x)
     if x.device <= HOST:
         dense = converted(values, DTYPES[out.type])
         return upload(dense, engine.places[device_of(out)])
-    return values.clone() if x.array is out.array else values
+    return values.clone() if x.memory is out.memory and _may_overlap(x, out) else values
 
 
 @version()

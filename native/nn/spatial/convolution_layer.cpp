@@ -175,8 +175,9 @@ void ConvolutionLayer::accumulate(const Tensor& grad_weight, const Tensor* grad_
     accumulate_into(grad_weight, order, [&](const Tensor& dense) {
       const Tensor kernels = dense.view(call.filter_sizes);
       if (call.transposed) {
-        if (biases) add_bias_gradient(*biases, given, scale);
+        // First, since a GPU that runs out of memory here gets the whole call again.
         convolve_weight_gradient(kernels, nullptr, given, call.input, scale, call.window);
+        if (biases) add_bias_gradient(*biases, given, scale);
       } else {
         convolve_weight_gradient(kernels, biases, call.input, given, scale, call.window);
       }

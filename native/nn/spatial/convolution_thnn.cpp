@@ -70,6 +70,8 @@ void keep(Tensor* finput, const Tensor& input, std::initializer_list<const Tenso
   if (!finput) return;
   for (const Tensor* other : others) nn::require_separate(*finput, other, "finput");
   require_layer_type(*finput, input);
+  // cunn rereads the input, and a copy would double what a GPU holds of each activation.
+  if (input.blank().device > 0) return finput->resize({});
   finput->resize_as(input);
   copy(*finput, input);
 }
