@@ -31,7 +31,7 @@ CALLS = {
     "tanh:forward(x)": "x.tanh()",
     "linear:forward(x)": "torch.nn.functional.linear(x, y, bias)",
     "convolution:forward(images)": "torch.conv2d(images, filters, bias)",
-    "norm:forward(images)": "torch.batch_norm(images, bias, bias, mean, var, True, 0.1, 1e-5, True)",
+    "norm:forward(images)": "torch.batch_norm(images, bias, bias, mean, var, True, 0, 1e-5, True)",
 }
 LUA_OPERANDS = """
     x, y, z = torch.ones(4, 4):cuda(), torch.ones(4, 4):cuda(), torch.ones(4, 4):cuda()

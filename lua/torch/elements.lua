@@ -81,8 +81,8 @@ function elements.writer_for(storage, write)
     or write
 end
 
-local device_element = native.bind('device_element', 'index')
-local set_device_element = native.bind('set_device_element', 'index')
+local device_element = native.bind('device_element', 'reading from a GPU')
+local set_device_element = native.bind('set_device_element', 'writing to a GPU')
 
 -- Returns read(header, at) and write(header, at, value), for the header of a storage on any device.
 function elements.of_storage(element)

@@ -124,7 +124,7 @@ def _describe(x: Operand) -> str:
 def require_one_device(operands: Sequence[Operand]) -> None:
     on_devices = sorted((x for x in operands if x.device > HOST), key=is_unplaced)
     for first in on_devices[:1]:
-        for x in (x for x in operands if x.storage and x.device != device_of(first)):
+        for x in (x for x in operands if x.storage and device_of(x) != device_of(first)):
             raise KernelError(
                 "expected all tensors to be on the same device, but got "
                 f"{_describe(first)} and {_describe(x)}"
@@ -141,7 +141,7 @@ def _fall_back(name: str, *arguments: Any) -> Any:
     result = run_on_host(name, arguments)
     codes, written = library.signature(name)[0], library.written(name)
     inputs = [x for at, x in enumerate(arguments) if codes[at] == "T" and at not in written]
-    if all(map(count_of, inputs or operands)):
+    if all(map(count_of, inputs)) and any(map(count_of, operands)):
         host_fallbacks[name] += 1
     return result
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 from luatorch._autograd.mode import no_grad
 from luatorch._tensor import Tensor
@@ -34,8 +35,11 @@ def clip_grad_norm_(
             f"The total norm of order {power} for gradients from `parameters` is non-finite, so "
             "it cannot be clipped."
         )
-    factor = float(max_norm) / (float(total) + 1e-6)
-    for gradient in () if factor >= 1 else gradients:
+    if total.is_cuda:  # where reading the norm would mean waiting for it
+        factor: Any = (float(max_norm) / (total + 1e-6)).clamp(max=1)
+    elif (factor := float(max_norm) / (float(total) + 1e-6)) >= 1:
+        return total
+    for gradient in gradients:
         gradient.mul_(factor)
     return total
 

@@ -73,7 +73,7 @@ def test_training_resumes_on_another_device(fallbacks, method):
             if state:
                 optimiser.load_state_dict(state)
             optimiser.zero_grad()
-            (net(x.to(device)) ** 3).sum().backward()
+            (net(x.to(device)).tanh() ** 3).sum().backward()
             optimiser.step()
             state = optimiser.state_dict()
         return [value for x in net.state_dict().values() for value in x.flatten().tolist()]
@@ -110,15 +110,16 @@ def test_dlpack_shares_with_pytorch_both_ways():
 def test_tensors_and_modules_cross_to_lua(new_runtime):
     lua, x = new_runtime(), luatorch.ones(2, 3, device="cuda")
     assert lua.eval("torch.type((...):mul(2))", x) == "torch.CudaTensor"
-    layer = nn.LuaModule(lua.eval("nn.Linear(3, 1)")).cuda()
+    layer = nn.LuaModule(lua.eval("nn.Linear(3, 1):float()")).cuda()
     layer(x).sum().backward()
     assert layer.weight.grad.tolist() == [[4, 4, 4]] and layer.weight.grad.is_cuda
-    assert layer.cpu().lua.weight.dtype is luatorch.float64
+    assert lua.eval("torch.type((...).weight)", layer.cpu().lua) == "torch.FloatTensor"
 
 
 def test_each_rank_on_a_machine_takes_a_gpu_of_its_own(engine, monkeypatch):
     monkeypatch.setenv("MPI_LOCALRANKID", "3")
     monkeypatch.setattr(engine, "first", engine.first)
+    monkeypatch.setattr(engine._choice, "number", None)
     engine.open(engine.simulated)
     assert (launch.local_rank(), engine.first) == (3, 1 + 3 % engine.count())
     luatorch.distributed.init_process_group()

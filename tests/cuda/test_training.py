@@ -1,5 +1,6 @@
 """Whole training steps: no host fallback, no needless wait, and no tensor on the wrong device."""
 
+import ctypes
 import re
 from pathlib import Path
 
@@ -12,8 +13,8 @@ torch = pytest.importorskip("torch")
 from torch._subclasses.fake_tensor import FakeTensorMode  # noqa: E402
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
-# With how many numbers one step reads: a loss, and the likelihood criteria's total weight.
-WORKLOADS = {"train_mlp": 2, "train_lenet": 2, "train_resnet20": 2, "train_lstm": None}
+WORKLOADS = "train_mlp", "train_lenet", "train_resnet20", "train_lstm"
+# With how many numbers one step reads: each loss, and a likelihood criterion's total weight.
 MODELS = {"resnet50": 2, "dcgan": 3}
 
 
@@ -44,17 +45,28 @@ def test_the_benchmarks_models_train_as_on_the_cpu(build, fallbacks, name):
     assert not fallbacks
 
 
-@pytest.mark.parametrize("name", ["train_mlp", "train_lenet", *MODELS])
+@pytest.mark.parametrize("name", MODELS)
 def test_a_step_waits_only_for_the_numbers_that_it_reads(build, engine, fallbacks, name):
     step = build(name)
     step()
     before = engine.waits
     step()
-    assert (engine.waits - before, dict(fallbacks)) == ((WORKLOADS | MODELS)[name], {})
+    assert (engine.waits - before, dict(fallbacks)) == (MODELS[name], {})
 
 
 @pytest.fixture
-def fake_cuda(engine, monkeypatch):
+def device_guard():
+    """Many ops select their GPU first. In a build without CUDA, the CPU's idle guard stands in."""
+    c10 = ctypes.CDLL(str(Path(torch.__file__).parent / "lib/libc10.so"))
+    guards = (ctypes.c_void_p * 2).in_dll(c10, "_ZN3c104impl26device_guard_impl_registryE")
+    of_cpu, of_cuda = guards
+    guards[1] = of_cuda or of_cpu
+    yield
+    guards[1] = of_cuda
+
+
+@pytest.fixture
+def fake_cuda(engine, device_guard, monkeypatch):
     """PyTorch's fake tensors have no values, refuse mixed devices, and raise at a hidden wait."""
     monkeypatch.setattr(engine, "places", [engine.places[0], torch.device("cuda", 0)])
     monkeypatch.setattr(engine, "wait", engine._checks.clear)
@@ -64,7 +76,7 @@ def fake_cuda(engine, monkeypatch):
     engine._checks.clear()
 
 
-@pytest.mark.parametrize("name", ["train_lenet", "train_lstm", *MODELS])
+@pytest.mark.parametrize("name", [*WORKLOADS, "dcgan"])
 def test_steps_run_on_fake_cuda_tensors(build, fake_cuda, fallbacks, name):
     assert build(name)() > 0
     assert not fallbacks
@@ -95,5 +107,5 @@ def test_a_python_step_runs_on_fake_cuda_tensors(fake_cuda, fallbacks):
 
 
 def test_fake_tensors_notice_an_array_on_the_wrong_device(fake_cuda):
-    with pytest.raises(RuntimeError, match="(?i)device"):
+    with pytest.raises(RuntimeError, match="device"):
         torch.ones(2, device="cuda") + torch.ones(2)

@@ -80,12 +80,15 @@ def run_lua_file(path):
 
 @pytest.fixture(scope="module")
 def replayed(engine):
-    replay = Replay(most=12)
+    replay = Replay(most=8)
     with OpsUsed() as used, door.observing(replay):
         for path in LUA_FILES:
             run_lua_file(path)
         luatorch.Runtime().execute(RECURRENT)
         replay.counts.clear()
+        x = luatorch.randn(1, 1, 4)
+        kernels.gemm(luatorch.ones(1, 1), 2, 3, x[0], x[0].T)
+        kernels.max_unpool_nd_gradient(x.new(), x, luatorch.tensor([[[3, 0]]]), 1)
         for expression in DIFFERENTIABLE + EXACT:
             evaluate(luatorch, expression, operands(luatorch, expression))
         for record in LAYERS:

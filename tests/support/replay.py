@@ -69,14 +69,14 @@ class Replay:
             self._end(name, arguments, result, *self._before)
 
     def _is_new(self, name, arguments):
+        group = name, getattr(arguments[0], "type", None)
+        if self.counts[group] >= self.most or not library.computes(name):
+            return False
         codes = library.signature(name)[0]
-        if not library.computes(name) or "S" in codes or "Q" in codes:
+        if "S" in codes or "Q" in codes:
             return False
         operands = tensors_of(name, arguments)
         if not operands or any(x.device > 0 for x in operands):
-            return False
-        group = name, operands[-1].type
-        if self.counts[group] >= self.most:
             return False
         storages = [x.storage for x in operands]
         layouts = [(x.type, x.sizes, x.strides, storages.index(x.storage)) for x in operands]

@@ -170,10 +170,10 @@ def repeat(out: Result, x: Array, times: Sizes) -> None:
 
 
 @version()
-def cat(out: Result, parts: tuple[Operand, ...], d: int) -> None:
-    parts = tuple(part for part in parts if part.sizes)
+def cat(out: Operand, parts: tuple[Operand, ...], d: int) -> None:
+    parts = tuple(part for part in parts if count_of(part))
     require_one_device([out, *parts])
-    require(parts and all(count_of(part) and part.type == out.type for part in parts))
+    require(parts and all(part.device > HOST and part.type == out.type for part in parts))
     dims = max(len(part.sizes) for part in parts)
     d = dims - 1 if d == _LAST_DIMENSION else d
     require(0 <= d < 64)
@@ -183,5 +183,5 @@ def cat(out: Result, parts: tuple[Operand, ...], d: int) -> None:
 
 
 @version()
-def cat_pair(out: Result, x: Operand, y: Operand, d: int) -> None:
+def cat_pair(out: Operand, x: Operand, y: Operand, d: int) -> None:
     cat(out, (x, y), d)
