@@ -115,12 +115,12 @@ def _settings(root: Path) -> dict[str, str]:
 
 
 def _environment(root: Path) -> dict[str, str]:
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("LUAROCKS_CONFIG")}
     return {
         "CMAKE_POLICY_VERSION_MINIMUM": "3.5",  # CMake 4 refuses projects that ask for less
-        **inherited,
+        **os.environ,
         **_settings(root),
-        "LUAROCKS_CONFIG": str(root / prefix.CONFIG),
+        # Not LUAROCKS_CONFIG: a LuaRocks that runs on a later Lua would lose its own modules.
+        "LUAROCKS_CONFIG_5_1": str(root / prefix.CONFIG),
     }
 
 
@@ -157,7 +157,8 @@ def run_luarocks(arguments: Sequence[str]) -> int:
     listed = [] if chosen else [f"--server={TORCH_SERVER}"]
 
     def call(*words: str) -> int:
-        status = subprocess.call([luarocks, *listed, *words], env=_environment(root))
+        command = [str(luarocks), "--lua-version=5.1", *listed, *words]
+        status = subprocess.call(command, env=_environment(root))
         return status if status >= 0 else 128 - status
 
     before = {name: _versions(root, name) for name in OF_THEIR_TIME if name != rock}

@@ -139,7 +139,6 @@ def _config(root: Path) -> str:
     }
     lines = [
         "-- Each `luatorch rocks` command writes this file anew.",
-        'lua_version = "5.1"',
         'lua_interpreter = "luajit"',
         f'rocks_trees = {{ {{ name = "luatorch", root = {tree} }} }}',
         f"home_tree = {tree}",
