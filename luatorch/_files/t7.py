@@ -5,9 +5,8 @@ import os
 import warnings
 from typing import Any
 
-from luatorch._lua.bridge import Bridge
 from luatorch._lua.errors import LuaError
-from luatorch._lua.objects import LuaObject
+from luatorch._lua.objects import LuaObject, State
 from luatorch._lua.runtime import Runtime
 
 
@@ -51,7 +50,7 @@ def load_lua(
     return load_with_note(os.fsdecode(path), bool(bytecode), runtime)[0]
 
 
-def save(value: Any, name: str, bridge: Bridge | None, note: str | None) -> None:
+def save(value: Any, name: str, bridge: State | None, note: str | None) -> None:
     """Writes a binary .t7 file. `bridge` is the Lua state of the Lua objects in `value`, if any."""
     try:
         (bridge or Runtime()._bridge).module("torch.t7.saving")["for_python"](name, value, note)

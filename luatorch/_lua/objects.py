@@ -3,11 +3,7 @@
 import functools
 from collections.abc import Iterator
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, NoReturn
-
-if TYPE_CHECKING:
-    from luatorch._lua.bridge import Bridge
-    from luatorch._lua.transfer import Ledger
+from typing import Any, NoReturn, Protocol
 
 _BATCH = 2000
 
@@ -23,6 +19,20 @@ def _position(index: Any, count: int) -> int:
     return int(index) % count + 1
 
 
+class State(Protocol):
+    """What a Lua value needs of its Lua state. `Bridge` describes each of these."""
+
+    ledger: Any
+    lock: Any
+
+    @property
+    def closed(self) -> bool: ...
+    def call(self, function: Any, *arguments: Any) -> Any: ...
+    def operate(self, operation: str, *arguments: Any) -> Any: ...
+    def results_of(self, operation: str, *arguments: Any) -> list[Any]: ...
+    def module(self, name: str) -> Any: ...
+
+
 class LuaObject:
     """A reference to a Lua value. Indexing, calling and `len` do what they do in Lua.
 
@@ -32,19 +42,15 @@ class LuaObject:
 
     __module__ = "luatorch"
     __slots__ = ("__weakref__", "_bridge", "_number")
-    _bridge: "Bridge"
+    _bridge: State
     _number: int
 
-    def __init__(self, bridge: "Bridge", number: int) -> None:
+    def __init__(self, bridge: State, number: int) -> None:
         self._bridge = bridge
         self._number = number
 
     def __del__(self) -> None:
-        self._ledger.abandoned.append(self._number)
-
-    @property
-    def _ledger(self) -> "Ledger":
-        return self._bridge.ledger
+        self._bridge.ledger.abandoned.append(self._number)
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
         """Keyword arguments make one table, which comes last."""
@@ -69,6 +75,8 @@ class LuaObject:
     def __setitem__(self, key: Any, value: Any) -> None:
         if (layers := self._layers_for(key)) is None:
             self._bridge.operate("set", self, key, value)
+        elif "forwardnodes" in self:
+            raise TypeError("a graph's nodes hold its layers: change them with its method replace")
         elif value is None:
             self.remove(_position(key, len(layers)))
         else:
@@ -113,7 +121,7 @@ class LuaObject:
     def __iter__(self) -> Iterator[Any]:
         """The values at 1 to `#table`, or a container's layers."""
         values: LuaObject = self._layers_for(0) or self
-        return values._between(1, len(values))
+        return LuaObject._between(values, 1, len(values))
 
     def __reversed__(self) -> Iterator[Any]:
         return reversed(list(self))

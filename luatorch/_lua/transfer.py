@@ -11,17 +11,14 @@ import os
 import weakref
 from collections import deque
 from collections.abc import Iterable, Mapping, MutableSequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from luatorch._lua.objects import LuaObject
+from luatorch._lua.objects import LuaObject, State
 from luatorch._native import dlpack
 from luatorch._native.handles import GeneratorHandle, Handle, StorageHandle, TensorHandle, can_share
-
-if TYPE_CHECKING:
-    from luatorch._lua.bridge import Bridge
 
 PLAIN, NEGATIVE_ZERO, INTEGER_TEXT, LUA_OBJECT, PYTHON_OBJECT = b".z#op"
 TENSOR, STORAGE, GENERATOR, NATIVE = b"TSGn"
@@ -122,7 +119,7 @@ class Ledger:
         return next(filter(None, map(self.classes.get, type(value).__mro__)), None)
 
     def receive(
-        self, bridge: "Bridge", returned: bytes | None, kinds: bytes, *values: Any
+        self, bridge: State, returned: bytes | None, kinds: bytes, *values: Any
     ) -> list[Any]:
         """The values of a message from Lua."""
         received = [self._value(bridge, *entry) for entry in zip(kinds, values, strict=True)]
@@ -130,7 +127,7 @@ class Ledger:
             self.take_back(returned)
         return received
 
-    def _value(self, bridge: "Bridge", kind: int, value: Any) -> Any:
+    def _value(self, bridge: State, kind: int, value: Any) -> Any:
         if kind == PLAIN:
             if type(value) is bytes:
                 try:
@@ -148,7 +145,7 @@ class Ledger:
             return int(value)
         return self.remember(_handle_class(kind)._own(value))
 
-    def _borrow(self, bridge: "Bridge", number: int) -> LuaObject:
+    def _borrow(self, bridge: State, number: int) -> LuaObject:
         borrowed = self._borrowed[number] = LuaObject(bridge, number)
         return borrowed
 
@@ -197,7 +194,7 @@ class Message:
             return PLAIN, _exact_number(value)
         self._kept.append(value)
         if isinstance(value, LuaObject):
-            if value._ledger is not self._ledger:
+            if value._bridge.ledger is not self._ledger:
                 raise ValueError("a Lua value belongs to one runtime, and cannot enter another")
             return LUA_OBJECT, value._number
         self._ledger.has_lent = True

@@ -68,6 +68,25 @@ def test_a_container_is_a_sequence_of_its_layers(nn, net):
         net[2]
 
 
+def test_every_pass_converts_floats(nn):
+    layer, x, gradient = nn.Linear(2, 1), np.ones(2, np.float32), np.ones(1, np.float32)
+    layer.accGradParameters(x, gradient, 2)
+    assert layer.gradWeight.tolist() == [[2, 2]]
+    before = layer.bias.item()
+    layer.accUpdateGradParameters(x, gradient, 1)
+    assert layer.bias.item() == pytest.approx(before - 1)
+
+
+def test_a_graphs_layers_are_not_replaced_by_index(lua, nn):
+    graph = lua.execute("""require('nngraph')
+        local x = nn.Identity()()
+        return nn.gModule({ x }, { nn.Tanh()(x) })""")
+    for layer in (nn.Abs(), None):
+        with pytest.raises(TypeError, match="its method replace"):
+            graph[1] = layer
+    assert list(map(str, graph)) == ["nn.Identity", "nn.Tanh"]
+
+
 def test_loaded_models_combine(net, tmp_path):
     luatorch.save(net[:2], tmp_path / "body.t7")
     luatorch.save(net[2], tmp_path / "head.t7")

@@ -4,7 +4,15 @@ local class = require('luatorch.class')
 
 local models = {}
 
-local PASSES = { 'forward', 'backward', 'backwardUpdate', 'updateOutput', 'updateGradInput' }
+local PASSES = {
+  'forward',
+  'backward',
+  'backwardUpdate',
+  'updateOutput',
+  'updateGradInput',
+  'accGradParameters',
+  'accUpdateGradParameters',
+}
 local FLOATS =
   { ['torch.HalfTensor'] = true, ['torch.FloatTensor'] = true, ['torch.DoubleTensor'] = true }
 

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 
 from luatorch._files import t7
-from luatorch._lua.bridge import Bridge
-from luatorch._lua.objects import LuaObject
+from luatorch._lua.objects import LuaObject, State
 from luatorch._lua.transfer import as_bytes
 from luatorch._tensor import Tensor, dtypes
 from luatorch._tensor.shapes import Size
@@ -57,7 +56,7 @@ class _Parting:
     """Parts values into their forms in Lua and their notes."""
 
     def __init__(self) -> None:
-        self.bridge: Bridge | None = None  # the state of the Lua values, if there are any
+        self.bridge: State | None = None  # the state of the Lua values, if there are any
         self._forms: dict[int, Any] = {}  # by id(); None while a container's is being made
 
     def part(self, value: Any) -> tuple[Any, Any]:
