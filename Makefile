@@ -6,7 +6,13 @@ SANITIZED := ops torch kernels nn optim files image cuda threads packages/test_t
 BUILD_REQUIRES := import tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"])
 
-.PHONY: setup demo test sanitize bench clean
+# A folder of wheels, for a machine with no network.
+ifdef WHEELS
+export PIP_NO_INDEX := 1
+export PIP_FIND_LINKS := $(WHEELS)
+endif
+
+.PHONY: setup demo test test-gpu sanitize bench bench-gpu cuda-pytorch clean
 
 setup: .venv/installed
 
@@ -48,6 +54,18 @@ sanitize: setup .venv/pytorch
 
 bench: setup .venv/pytorch
 	$(BIN)/python benchmarks/run.py $(if $(TORCH7),--torch7 $(TORCH7))
+
+cuda-pytorch: | .venv/tools
+	$(BIN)/python -c 'import torch; assert torch.version.cuda' 2> /dev/null \
+		|| { $(BIN)/pip uninstall --quiet --yes torch && $(BIN)/pip install --quiet '$(PYTORCH)'; }
+	touch .venv/pytorch
+
+test-gpu: setup cuda-pytorch
+	$(BIN)/th --cuda=gpu -e "require 'cutorch' print(cutorch.getDeviceProperties().name)"
+	LUATORCH_CUDA=gpu $(BIN)/python -m pytest -q -n 4 --dist loadfile tests/cuda
+
+bench-gpu: setup cuda-pytorch
+	$(BIN)/python benchmarks/gpu.py
 
 clean:
 	rm -rf .venv build

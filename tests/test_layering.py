@@ -13,8 +13,8 @@ PYTHON_LAYERS = """
     _distributed _files _ops
     _autograd _device _rocks
     _tensor
-    _lua autograd backends cuda distributed linalg
-    _files.t7 accelerator _help _lua.autograd _repl
+    _lua autograd cuda distributed linalg
+    _files.t7 accelerator backends _help _lua.autograd _repl
     _debugging _notebook nn utils
     _files.checkpoint optim vision
     _convert _lua.services

@@ -105,14 +105,22 @@ for name, symbol in pairs(OPERATORS) do
   Variable[event] = function(a, b)
     return engine.operate(symbol, a, b)
   end
-  for _, class_name in ipairs({ 'torch.FloatTensor', 'torch.DoubleTensor' }) do
-    local tensor = torch.getmetatable(class_name)
+end
+
+-- Makes the operators of a floating tensor class take a Variable on their right.
+function Variable.__extend(tensor)
+  for name in pairs(OPERATORS) do
+    local event = '__' .. name .. '__'
     local on_tensors = tensor[event]
     tensor[event] = on_tensors
       and function(a, b)
         return (is_variable(b) and Variable[event] or on_tensors)(a, b)
       end
   end
+end
+
+for name in ('Float Double Cuda CudaDouble'):gmatch('%S+') do
+  Variable.__extend(torch.getmetatable('torch.' .. name .. 'Tensor') or {})
 end
 
 local function restore(enabled, ok, ...)

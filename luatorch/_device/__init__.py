@@ -9,13 +9,14 @@ from luatorch._device.machine import host_fallbacks as host_fallbacks
 
 MODES = ("auto", "gpu", "cpu", "simulate")
 
-_OLDEST_PYTORCH = (2, 11)
+_OLDEST_PYTORCH = "2.11.0.dev0"  # PyTorch compares its version with a string as versions
 # Those of NVIDIA's driver, WSL's and AMD's. Without one, importing PyTorch would be time lost.
 _DRIVER_FILES = ("/dev/nvidiactl", "/dev/nvhost-gpu", "/dev/dxg", "/dev/kfd")
 _INSTALL = "install it with `pip install 'luatorch[gpu]'`"
 
 _starting = threading.Lock()
 started: Machine | None = None
+_preferences: dict[str, bool] = {}
 
 
 class UnavailableError(Exception):
@@ -47,6 +48,13 @@ def _require_engine(mode: str) -> None:
         raise UnavailableError(f"{found} {lack}")
 
 
+def prefer(name: str, value: bool) -> None:
+    """Changes a setting, without starting the back end for it."""
+    _preferences[name] = value
+    if started:
+        started.configure(name, value)
+
+
 def start(mode: str) -> Machine:
     """The process's one back end."""
     global started
@@ -57,6 +65,8 @@ def start(mode: str) -> Machine:
             from luatorch._device.engine import engine
 
             engine.open(simulated=mode == "simulate")
+            for name, value in _preferences.items():
+                engine.configure(name, value)
             versions.serve()
             started = engine
         if mode != "simulate" and started.simulated:

@@ -99,7 +99,7 @@ def borrow(cls: Any, producer: Any, device: int | None = None) -> Any:
 
     Also returns whether its bytes are booleans.
     """
-    array = torch.from_dlpack(producer)
+    array = torch.utils.dlpack.from_dlpack(producer)
     dtype = torch.uint8 if array.dtype is torch.bool else array.dtype
     if dtype not in DTYPES:
         raise TypeError(f"no tensor type holds {array.dtype}")

@@ -64,7 +64,7 @@ class Engine(Machine):
 
     def generator(self, place: Any) -> torch.Generator:
         """This thread's."""
-        generators = vars(self.working).setdefault("generators", {})
+        generators: dict[Any, torch.Generator] = vars(self.working).setdefault("generators", {})
         if place not in generators:
             generators[place] = torch.Generator(place)
         return generators[place]

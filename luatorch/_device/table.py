@@ -16,6 +16,7 @@ refuses go to it, on copies, and it raises its own error or computes the odd cas
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -35,6 +36,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 VERSIONS: dict[str, Callable[..., Any]] = {}
 
+# cuBLAS, cuDNN and the CPU's allocator say these in plain RuntimeErrors.
+_NO_MEMORY = re.compile("ALLOC(ATION)?_FAILED|error: out of memory|can't allocate memory")
+_BROKEN = re.compile("(CUDA|HIP|cuDNN) error")
 # Straight-line code: a loop over the arguments would cost as much as the call.
 _ENTRY = """
 def entry({names}):
@@ -85,7 +89,7 @@ def _matched(name: str) -> list[int]:
 def _compile(name: str) -> Callable[..., Any]:
     parameters, matched = _parameters(name), _matched(name)
     names = [f"a{position}" for position in range(len(parameters))]
-    values, statements = list(names), []
+    values, statements = list(names), list[str]()
     for position in matched:
         x, kind = names[position], parameters[position][1]
         if not statements:
@@ -147,11 +151,12 @@ def _fall_back(name: str, *arguments: Any) -> Any:
 
 
 def _recover(name: str, arguments: tuple[Any, ...], error: Exception) -> Any:
-    # The second is the message of the CPU's allocator, under `simulate`.
-    if isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+    if isinstance(error, KernelError | LateError):
+        raise error
+    if isinstance(error, torch.OutOfMemoryError) or _NO_MEMORY.search(str(error)):
         raise MemoryError(f"not enough memory on GPU {engine.working.device}: {error}")
     refused = isinstance(error, LeftToHostError | RuntimeError | IndexError | ValueError)
-    if not refused or isinstance(error, KernelError | LateError | torch.AcceleratorError):
+    if not refused or _BROKEN.match(str(error)):
         raise error
     return _fall_back(name, *arguments)
 

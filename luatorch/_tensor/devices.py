@@ -78,11 +78,12 @@ def number_of(device: Any) -> int:
         return 0
     if device.type != "cuda":
         raise _refusal(device, "it has no such back end")
-    if device.index is None:
+    index: int | None = device.index
+    if index is None:
         return gpus().current()
-    if not 0 <= device.index < (count := gpus().count()):
-        raise RuntimeError(f"invalid device ordinal {device.index}: there are {count}, from 0")
-    return device.index + 1
+    if not 0 <= index < (count := gpus().count()):
+        raise RuntimeError(f"invalid device ordinal {index}: there are {count}, from 0")
+    return index + 1
 
 
 @functools.cache

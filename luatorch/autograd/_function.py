@@ -32,7 +32,7 @@ class FunctionCtx(Node):
     _dirty: tuple[Tensor, ...] = ()
     _constant: tuple[Tensor, ...] = ()
     _materializes = True
-    _layouts: Sequence[tuple[Any, Any] | None] = ()
+    _layouts: Sequence[tuple[Any, Any, int, int] | None] = ()
 
     def __init__(self, edges: Sequence[Edge | None]) -> None:
         super().__init__(edges)

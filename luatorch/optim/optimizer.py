@@ -16,7 +16,9 @@ def _restored(key: str, value: Any, parameter: Tensor) -> Any:
     """A copy of one saved entry, in the type and on the device of its parameter."""
     if key != "step" and isinstance(value, Tensor) and value.is_floating_point():
         return value.detach().to(parameter, copy=True)
-    return copy.deepcopy(value, {"device": 0} if key == "step" else None)
+    if key == "step" and isinstance(value, Tensor):
+        return value.detach().to("cpu", copy=True)
+    return copy.deepcopy(value)
 
 
 class Optimizer:

@@ -187,6 +187,22 @@ def test_workers_share_device_tensors(gpu):
     """)
 
 
+def test_several_gpus_are_said_to_be_one(new_runtime, capsys):
+    new_runtime().execute("for _ = 1, 2 do nn.DataParallelTable(1):add(nn.Tanh(), {1, 2}) end")
+    assert (
+        capsys.readouterr().err == "luatorch: nn.DataParallelTable does all its work on one GPU\n"
+    )
+
+
+def test_variables_hold_cuda_tensors(gpu):
+    gpu.execute("""
+        local v = require('torch.autograd').Variable(x:clone(), {requires_grad = true})
+        local total = (x + v * 2):sum()
+        total:backward()
+        assert(v.grad:type() == 'torch.CudaTensor' and v.grad:sum() == 12)
+    """)
+
+
 def test_tensors_stay_on_their_devices(gpu, engine):
     if engine.count() < 2:
         pytest.skip("needs a GPU more")

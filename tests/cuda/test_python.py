@@ -116,6 +116,18 @@ def test_tensors_and_modules_cross_to_lua(new_runtime):
     assert lua.eval("torch.type((...).weight)", layer.cpu().lua) == "torch.FloatTensor"
 
 
+def test_tf32_is_off_until_it_is_asked_for(engine):
+    import torch
+
+    def flags():
+        return torch.backends.cudnn.allow_tf32, torch.backends.cuda.matmul.allow_tf32
+
+    assert flags() == (False, False)
+    luatorch.backends.cudnn.allow_tf32 = True
+    assert flags() == (True, True)
+    luatorch.backends.cudnn.allow_tf32 = False
+
+
 def test_each_rank_on_a_machine_takes_a_gpu_of_its_own(engine, monkeypatch):
     monkeypatch.setenv("MPI_LOCALRANKID", "3")
     monkeypatch.setattr(engine, "first", engine.first)

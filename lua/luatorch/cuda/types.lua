@@ -96,6 +96,12 @@ for name, cuda in pairs(tensor_classes) do
   end
 end
 
+local Variable = support.classes['torch.autograd.Variable']
+if Variable and Variable.__extend then
+  Variable.__extend(tensor_classes.Float)
+  Variable.__extend(tensor_classes.Double)
+end
+
 function tensor_classes.Float.__restore(objects)
   require('luatorch.cuda.restore')(objects)
 end

@@ -1,6 +1,6 @@
 -- nn.DataParallelTable(dimension [, flattenParams [, useNCCL]])
 -- cunn's container for running a model on several GPUs. Here the first model that is added takes the
--- whole batch, on all of the CPU's threads, so there are no copies to keep in step.
+-- whole batch, on one GPU or on the CPU, so there are no copies to keep in step.
 require('nn.Decorator')
 local expected = require('nn.failure').expected
 local raise = require('luatorch.errors').raise

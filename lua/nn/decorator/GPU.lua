@@ -1,5 +1,5 @@
 -- nn.GPU(module, device [, outdevice])
--- Notes the device that a module was placed on. Everything runs on the CPU.
+-- Notes the device that a module was placed on. The module stays where its tensors are.
 require('nn.Decorator')
 local expected = require('nn.failure').expected
 

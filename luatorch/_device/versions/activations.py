@@ -85,7 +85,7 @@ def _shrunk(g: Array, x: Array, limit: float) -> Array:
     return torch.where(x.abs() > limit, g, 0)
 
 
-def _leaky_gradient(g: Array, x: Array, slope: float) -> Array:
+def _leaky_gradient(g: Array, x: Array, slope: float) -> Any:
     return aten.leaky_relu_backward(g, x, slope, False)
 
 

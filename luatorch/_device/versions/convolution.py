@@ -114,13 +114,13 @@ def BatchNormalization_updateOutput(
     require(save_mean and save_std if train else mean is not None)
     require(all(vector is None or vector.is_contiguous() for vector in (running_mean, running_var)))
     # It chooses between cuDNN's kernel and PyTorch's own, which save the same statistics.
-    y, *saved = torch._batch_norm_impl_index(
+    y, batch_mean, inverse_deviation, *_ = torch._batch_norm_impl_index(
         x, weight, bias, mean, variance, train, momentum, eps, True
     )
     store(out, y)
     if train and save_mean and save_std:
-        store(save_mean, saved[0])
-        store(save_std, saved[1])
+        store(save_mean, batch_mean)
+        store(save_std, inverse_deviation)
 
 
 @thnn

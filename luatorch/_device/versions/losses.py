@@ -53,14 +53,14 @@ def _soft(x: Array) -> Array:
     return softplus(x, 1, _LINEAR_FROM)
 
 
-def _cross_entropy(x: Array, t: Array, weights: Any) -> Array:
+def _cross_entropy(x: Array, t: Array, weights: Array | int) -> Array:
     engine.check_later(x, 0, 1, "input value should be between 0~1, but got {}")
     p = x.to(wide(x))
     terms = (t - 1) * torch.log(1 - p + _NUDGE) - t * torch.log(p + _NUDGE)
     return (terms * weights).to(x.dtype)
 
 
-def _cross_entropy_slope(x: Array, t: Array, weights: Any) -> Array:
+def _cross_entropy_slope(x: Array, t: Array, weights: Array | int) -> Array:
     p = x.to(wide(x))
     return (p - t) / ((1 - p + _NUDGE) * (p + _NUDGE)) * weights
 
@@ -126,9 +126,8 @@ class _Labels:
         complaint = f"target class out of range: {{}} is not between {base} and {last}"
         engine.check_later(given, base, last, complaint)
         self.classes = given.clamp(base, last).sub_(base)
-        ones = weights is None
-        chosen = x.new_ones(self.sizes) if ones else shaped(weights, (count,)).take(self.classes)
-        self.weights = self.kept(chosen)
+        chosen = None if weights is None else shaped(weights, (count,)).take(self.classes)
+        self.weights = self.kept(x.new_ones(self.sizes) if chosen is None else chosen)
 
     def kept(self, values: Array) -> Array:
         return values if self.skipped is None else values.masked_fill(self.skipped, 0)

@@ -66,7 +66,8 @@ def move_storage(storage: Operand) -> int:
 
 
 def _element(storage: Operand, at: int) -> Array:
-    return storage.memory.array.as_strided((), (), storage.offset + at)
+    array: Array = storage.memory.array
+    return array.as_strided((), (), storage.offset + at)
 
 
 @version()

@@ -20,7 +20,7 @@ _MAX = {2: aten.max_pool2d_with_indices.default, 3: aten.max_pool3d_with_indices
 _AVERAGE = {2: aten.avg_pool2d.default, 3: aten.avg_pool3d.default}
 _AVERAGE_BACKWARD = {2: aten.avg_pool2d_backward.default, 3: aten.avg_pool3d_backward.default}
 _ADAPTIVE_MAX = {2: aten.adaptive_max_pool2d.default, 3: aten.adaptive_max_pool3d.default}
-_ADAPTIVE = {2: functional.adaptive_avg_pool2d, 3: functional.adaptive_avg_pool3d}
+_ADAPTIVE: dict[int, Any] = {2: functional.adaptive_avg_pool2d, 3: functional.adaptive_avg_pool3d}
 _ADAPTIVE_BACKWARD = {
     2: aten._adaptive_avg_pool2d_backward.default,
     3: aten._adaptive_avg_pool3d_backward.default,
@@ -72,7 +72,8 @@ def _counts(sizes: Sizes, window: Window, torch7: bool) -> Sizes:
 
 def _maxima(x: Array, window: Window, torch7: bool) -> tuple[Array, Array, Sizes]:
     sizes, wide = _counts(x.shape, window, torch7), window.widened()
-    return *_MAX[len(wide.kernel)](stacked(x, len(window.kernel)), *wide), sizes
+    values, places = _MAX[len(wide.kernel)](stacked(x, len(window.kernel)), *wide)
+    return values, places, sizes
 
 
 def _places(indices: Operand, like: Array, area: int, base: int, rank: int) -> Array:
