@@ -292,3 +292,25 @@ check.test('a data loader can move a storage from one tensor to another', functi
   to:cdata().storage, from:cdata().storage = from:cdata().storage, nil
   check.equal({ to, old:cdata().refcount }, { { 1, 2 }, references - 1 })
 end)
+
+check.test('atomics, copies of generators and mapped files', function()
+  local count = ffi.new('long[1]', 5)
+  local add = c_function('THAtomicAddLong', 'Long', 'long', 'long *, long')
+  local swap = c_function('THAtomicCompareAndSwapLong', 'Long', 'long', 'long *, long, long')
+  local results = { add(count, 2), swap(count, 5, 9), swap(count, 7, 9), count[0] }
+  for i, expected in ipairs({ 5, 0, 1, 9 }) do
+    check.equal(tonumber(results[i]), expected)
+  end
+
+  local from, to = torch.Generator(), torch.Generator()
+  local copy = c_function('THGenerator_copy', 'Long', 'void *', 'intptr_t, intptr_t')
+  copy(torch.pointer(to), torch.pointer(from))
+  check.equal(torch.random(to), torch.random(from))
+
+  local path = os.tmpname()
+  local map =
+    c_function('THByteStorage_newWithMapping', 'Byte', 'intptr_t', 'const char *, long, int')
+  torch.pushudata(tonumber(map(path, 3, 1)), 'torch.ByteStorage'):fill(7)
+  check.equal(torch.ByteStorage(path), { 7, 7, 7 })
+  os.remove(path)
+end)
