@@ -15,9 +15,10 @@ static int number_elements(lua_State* L) {
   THDoubleTensor* x = tensor_at(L, 1);
   int count = 0;
   const int most = luaL_checkint(L, 2);
-  TH_TENSOR_APPLY(double, x, *x_data = ++count; if (count == most) {
-    TH_TENSOR_APPLY_hasFinished = 1;
-    break;
+  TH_TENSOR_APPLY(double, x, {
+    *x_data = ++count;
+    TH_TENSOR_APPLY_hasFinished = count == most;
+    if (TH_TENSOR_APPLY_hasFinished) break;
   });
   return push_number(L, count);
 }
@@ -143,11 +144,22 @@ static int child_new(lua_State* L) {
 #define ENTRY(name) {#name, name}
 
 int luaopen_probe(lua_State* L) {
-  static const luaL_reg functions[] = {
-      ENTRY(number_elements), ENTRY(subtract), ENTRY(number_rows), ENTRY(corner), ENTRY(fail),
-      ENTRY(select_row), ENTRY(megabytes), ENTRY(free_and_push_borrowed), ENTRY(count_frees),
-      ENTRY(give_memory), ENTRY(solve), ENTRY(join), ENTRY(fields), {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"add", counter_add}, {"__index__", counter_index}, {NULL, NULL}};
+  static const luaL_reg functions[] = {ENTRY(number_elements),
+                                       ENTRY(subtract),
+                                       ENTRY(number_rows),
+                                       ENTRY(corner),
+                                       ENTRY(fail),
+                                       ENTRY(select_row),
+                                       ENTRY(megabytes),
+                                       ENTRY(free_and_push_borrowed),
+                                       ENTRY(count_frees),
+                                       ENTRY(give_memory),
+                                       ENTRY(solve),
+                                       ENTRY(join),
+                                       ENTRY(fields),
+                                       {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"add", counter_add}, {"__index__", counter_index}, {NULL, NULL}};
   luaL_register(L, "probe", functions);
   luaT_newmetatable(L, "probe.Counter", NULL, counter_new, counter_free, counter_new);
   luaT_setfuncs(L, methods, 0);
