@@ -56,7 +56,14 @@ typedef struct lt_tensor {
   LT_TENSOR_FIELDS(lt_storage);
 } lt_tensor;
 
-/* The address of the first element, as a `ctype*`. The tensor must not be empty. */
-#define LT_DATA(ctype, tensor) ((ctype*)(tensor)->storage->data + (tensor)->storageOffset)
+/* The address of the first element, as a `ctype*`. The tensor must not be empty. If it is on
+ * a GPU, the C function is left with a Lua error. */
+#define LT_DATA(ctype, tensor)                                   \
+  __extension__({                                                \
+    extern void lt_refuse_gpu(void) __asm__("lt_refuse_gpu");    \
+    const __typeof__(*(tensor))* lt_viewer = (tensor);           \
+    if (lt_viewer->storage->device > 0) lt_refuse_gpu();         \
+    (ctype*)lt_viewer->storage->data + lt_viewer->storageOffset; \
+  })
 
 #endif

@@ -59,6 +59,11 @@ void lt_th_fail(const char* file, int line, int argument, const char* format, ..
   lt::th::raise(std::string(message) + " at " + file + ":" + std::to_string(line), argument);
 }
 
+// For LT_DATA.
+LT_EXPORT void lt_refuse_gpu() {
+  lt::th::raise("C code cannot reach the elements of a tensor on a GPU: use :float() first");
+}
+
 void THSetErrorHandler(THErrorHandlerFunction handler, void* context) {
   lt::th::handlers.plain = handler;
   lt::th::handlers.plain_context = context;

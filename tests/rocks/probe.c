@@ -47,6 +47,9 @@ static int corner(lua_State* L) {
   return push_number(L, THTensor_fastGet3d(x, 1, 1, 2));
 }
 
+/* For the FFI. */
+double first(const lt_tensor* x) { return LT_DATA(double, x)[0]; }
+
 static int fail(lua_State* L) {
   THArgCheck(lua_gettop(L) == 0, 1, "wanted %d arguments", 0);
   THError("%d%% wrong", 100);

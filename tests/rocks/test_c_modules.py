@@ -233,6 +233,7 @@ def test_the_headers_are_cpp_too_and_thc_explains_itself(root, tmp_path):
         "probe.corner(x)",
         "probe.fields{count = 1, name = '', flag = true, x = x}",
         "ffi.cdef 'void *THDoubleTensor_data(void *);' ffi.C.THDoubleTensor_data(x:cdata())",
+        "ffi.cdef 'double first(void *);' ffi.load(folder .. '/probe.so').first(x:cdata())",
     ],
 )
 def test_a_tensor_on_a_gpu_does_not_reach_c(root, code, capfd):
