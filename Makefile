@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTORCH := torch==2.13.0
 NATIVE := $(shell find native -type f)
-SANITIZED := ops torch kernels nn optim files image cuda threads packages/test_tds.lua embedding python
+SANITIZED := ops torch kernels nn optim files image cuda threads packages/test_tds.lua embedding python \
+	rocks/test_functions.lua
 BUILD_REQUIRES := import tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"])
 
