@@ -11,7 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
+PUBLISHED = HERE / "published" / "networks.lua"
 TH = [sys.executable, "-c", "import sys; from luatorch._cli.th import main; sys.exit(main())"]
+MODELS = ("train_mlp", "train_lenet", "train_resnet20", "train_lstm", "train_online", "infer_vgg")
+Commands = dict[str, list[str]]
 Measure = Callable[[str], list[float]]
 
 
@@ -41,7 +44,8 @@ def run(command: list[str], threads: int = 2, **variables: str) -> Run:
 def waiting(command: list[str], threads: int = 2, **variables: str) -> Iterator[Measure]:
     """Keeps a contestant running, so that it can take its turn straight after another's.
 
-    Gives a function from a workload's name to its seconds and, from Lua, its check value.
+    Gives a function from a workload's name to its seconds and, from Lua, its check value and
+    operation count.
     """
     pipe, environment = subprocess.PIPE, _environment(threads, variables)
     with subprocess.Popen(
@@ -58,10 +62,12 @@ def waiting(command: list[str], threads: int = 2, **variables: str) -> Iterator[
         yield measure
 
 
-def workload_commands(torch7: str | None) -> dict[str, list[str]]:
+def workload_commands(torch7: str | None, released: str | None) -> Commands:
     """How each contestant that is installed runs the workloads, whose names may be appended."""
     lua, python = str(HERE / "workloads.lua"), [sys.executable, str(HERE / "workloads.py")]
     commands = {"Lua": [*TH, lua], "Python": [*python, "luatorch"]}
+    if released:
+        commands["released"] = [released, lua]
     if torch7:
         commands["Torch7"] = [torch7, lua]
     if importlib.util.find_spec("torch"):

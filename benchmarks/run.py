@@ -1,72 +1,15 @@
 """Times luatorch beside PyTorch and Torch7 in one run, checks its results, and prints ratios."""
 
 import argparse
-import contextlib
-import math
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from parallel import ranks, workers
-from programs import HERE, TH, print_table, run, waiting, workload_commands
-
-MODELS = ("train_mlp", "train_lenet", "train_resnet20", "train_lstm", "train_online", "infer_vgg")
-PEERS = ("Torch7", "PyTorch")
-IN_LUA = ("Lua", "Torch7")
-Commands = dict[str, list[str]]
-Times = dict[str, float]
-
-
-def recorded_checks() -> dict[str, float]:
-    """What Torch7 prints for each workload, for runs without it."""
-    lines = (HERE / "torch7_checks.tsv").read_text().splitlines()
-    return {name: float(value) for name, value in map(str.split, lines)}
-
-
-def take_turns(commands: Commands, names: Iterable[str]) -> dict[str, Times]:
-    """Each workload's seconds. The turns are close, so that a slow minute costs everyone."""
-    times: dict[str, Times] = {}
-    with contextlib.ExitStack() as stack:
-        running = {who: stack.enter_context(waiting(command)) for who, command in commands.items()}
-        for measure in running.values():
-            measure("op_sort")  # waits until all have started
-        for name in names:
-            able = [who for who in running if who in IN_LUA or not name.startswith("lua_")]
-            results = {who: running[who](name) for who in able}
-            value = results["Lua"][1]
-            expected = results["Torch7"][1] if "Torch7" in results else recorded_checks()[name]
-            if not math.isclose(value, expected, rel_tol=1e-4):
-                raise SystemExit(f"{name} gives {value}, and Torch7 {expected}")
-            times[name] = {who: result[0] for who, result in results.items()}
-    return times
-
-
-def advantage(turns: list[Times], ours: str, peers: Iterable[str]) -> float:
-    """The lowest, over the peers, of the median ratio of their time to ours. NaN if none."""
-    present = [peer for peer in peers if peer in turns[0] and ours in turns[0]]
-    ratios = (statistics.median(turn[peer] / turn[ours] for turn in turns) for peer in present)
-    return min(ratios, default=math.nan)
-
-
-def speed(commands: Commands, rounds: int) -> None:
-    measured = [take_turns(commands, recorded_checks()) for _ in range(rounds)]
-    rows, ratios = [], {}
-    for name in measured[0]:
-        turns = [times[name] for times in measured]
-        shown = [
-            f"{1e3 * statistics.median(turn[who] for turn in turns):.3g}" if who in turns[0] else ""
-            for who in commands
-        ]
-        ratios[name], python = (
-            advantage(turns, "Lua", PEERS),
-            advantage(turns, "Python", ["PyTorch"]),
-        )
-        rows.append([name, *shown, *(f"{r:.2f}" if r > 0 else "" for r in (ratios[name], python))])
-    print_table(["ms per call", *commands, "faster peer / Lua", "PyTorch / Python"], rows)
-    mean = math.prod(ratios[name] for name in MODELS) ** (1 / len(MODELS))
-    print(f"Geometric mean of the first six, faster peer / Lua: {mean:.2f}\n")
+from programs import HERE, MODELS, TH, Commands, print_table, run, waiting, workload_commands
+from speed import IN_LUA, published, speed
 
 
 def scaling(commands: Commands, rounds: int) -> None:
@@ -75,7 +18,7 @@ def scaling(commands: Commands, rounds: int) -> None:
 
     def ratio(name: str, **setting: Any) -> float:
         with waiting(lua, **setting) as changed, waiting(lua) as usual:
-            return statistics.median(changed(name)[0] / usual(name)[0] for _ in range(2 * rounds))
+            return statistics.median(changed(name)[0] / usual(name)[0] for _ in range(rounds))
 
     for name in ("train_lenet", "train_resnet20", "infer_vgg"):
         rows.append([name, f"{ratio(name, threads=1):.2f}", "", ""])
@@ -102,7 +45,7 @@ def memory(commands: Commands, rounds: int) -> None:
 def start_up(commands: Commands, rounds: int) -> None:
     th, baseline = [*TH, "-lnn", "-e", ""], [sys.executable, "-c", "import numpy, lupa.luajit21"]
     run(th, PYTHONDONTWRITEBYTECODE="")  # pip compiles an installed package, but not a checkout
-    pairs = [(run(th), run(baseline)) for _ in range(5 * rounds)]
+    pairs = [(run(th), run(baseline)) for _ in range(3 * rounds)]
     ratio = statistics.median(ours.seconds / theirs.seconds for ours, theirs in pairs)
     print(f"`th -lnn -e ''` / importing NumPy and lupa: {ratio:.2f}\n")
 
@@ -112,25 +55,26 @@ def loading(commands: Commands, rounds: int) -> None:
     with tempfile.NamedTemporaryFile(suffix=".t7") as file:
         script = [*TH, str(HERE / "loading.lua"), file.name]
         run([*script, "save"])
-        pairs = [(run([*script, "load"]), run([*script, "read"])) for _ in range(4 * rounds)]
+        pairs = [(run([*script, "load"]), run([*script, "read"])) for _ in range(rounds)]
     load, read = (min(float(pair[i].output) for pair in pairs) for i in (0, 1))
     print(f"Loading a 1 GB .t7 / reading it into new memory: {load / read:.2f}\n")
 
 
 SECTIONS: dict[str, Callable[[Commands, int], None]] = {
     section.__name__: section
-    for section in (speed, scaling, memory, start_up, loading, workers, ranks)
+    for section in (published, speed, scaling, memory, start_up, loading, workers, ranks)
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--torch7", metavar="TH", help="the real Torch7's th")
+    parser.add_argument("--released", metavar="TH", help="the th of an earlier luatorch")
     parser.add_argument("--rounds", type=int, default=5, help="runs to take the median of")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     options = parser.parse_args()
     for name in options.only:
-        SECTIONS[name](workload_commands(options.torch7), options.rounds)
+        SECTIONS[name](workload_commands(options.torch7, options.released), options.rounds)
 
 
 if __name__ == "__main__":

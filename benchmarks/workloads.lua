@@ -1,7 +1,5 @@
 -- Speed workloads in plain Torch7 Lua. Runs under any `th`.
--- usage: th workloads.lua [NAME...]      prints: name <TAB> median seconds per call <TAB> check value
--- With the one name '-', it reads names from the standard input.
--- The check value is the result of the third call from a fixed seed, so two runtimes must agree on it.
+-- usage: th workloads.lua NAME...      see timing.lua
 -- BATCH_SCALE multiplies the batch of the image and MLP training workloads.
 require('nn')
 require('nngraph')
@@ -9,9 +7,9 @@ require('optim')
 
 local scale = tonumber(os.getenv('BATCH_SCALE')) or 1
 
-local names, setups = {}, {}
+local setups = {}
 local function workload(name, setup)
-  names[#names + 1], setups[name] = name, setup
+  setups[name] = setup
 end
 
 local function trainer(net, input, classes, method)
@@ -276,34 +274,4 @@ workload('lua_apply', function()
   end
 end)
 
-local function measure(run)
-  run()
-  run()
-  local check, times, total = run(), {}, torch.Timer()
-  repeat
-    local timer = torch.Timer()
-    run()
-    times[#times + 1] = timer:time().real
-  until #times >= 5 and total:time().real > 0.7
-  table.sort(times)
-  return times[math.ceil(#times / 2)], check
-end
-
-local function report(name)
-  torch.setdefaulttensortype(name:find('double') and 'torch.DoubleTensor' or 'torch.FloatTensor')
-  torch.manualSeed(1)
-  local setup = assert(setups[name], 'no workload named ' .. name)
-  io.write(('%s\t%.6g\t%.6g\n'):format(name, measure(setup())))
-  collectgarbage()
-  io.flush()
-end
-
-if arg and arg[1] == '-' then
-  for name in io.lines() do
-    report(name)
-  end
-else
-  for _, name in ipairs(arg and #arg > 0 and arg or names) do
-    report(name)
-  end
-end
+paths.dofile('timing.lua')(setups, arg)

@@ -1,14 +1,13 @@
 """The work of workloads.lua, written as a PyTorch user would (eager mode, CPU).
 
-usage: python workloads.py torch|luatorch [NAME...]    prints: name <TAB> median seconds per call
-With the one name "-", it reads names from the standard input.
+usage: python workloads.py torch|luatorch NAME...    see timing.py
 """
 
 import importlib
 import itertools
-import statistics
 import sys
-import time
+
+from timing import serve
 
 torch = importlib.import_module(sys.argv[1])
 nn = importlib.import_module(sys.argv[1] + ".nn")
@@ -202,6 +201,19 @@ def kernel(rows, cols, run):
     return setup
 
 
+def tiny(run, tracked=False):
+    def setup():
+        x, y = (torch.randn(4, 4, requires_grad=tracked) for _ in range(2))
+
+        def thousand():
+            for _ in range(1000):
+                run(x, y)
+
+        return thousand
+
+    return setup
+
+
 MODELS = (train_mlp, train_lenet, train_resnet20, train_lstm, train_online, infer_vgg)
 WORKLOADS = {
     f.__name__: f for f in (*MODELS, train_example, train_odd, train_dcgan, train_deep)
@@ -220,22 +232,17 @@ WORKLOADS = {
     "op_normal": kernel(1024, 1024, lambda a, b, out: a.normal_()),
     "op_gemm_odd_double": kernel(301, 777, lambda a, b, out: a @ b.t()),
     "op_exp_double": kernel(1001, 1003, lambda a, b, out: torch.exp(a, out=out)),
+    "py_add": tiny(lambda x, y: x + y),
+    "py_view": tiny(lambda x, y: x.view(16)),
+    "py_tracked_mul": tiny(lambda x, y: x * y, tracked=True),
+    "py_backward": tiny(lambda x, y: (x * y).sum().backward(), tracked=True),
 }
 
 
-def measure(run):
-    for _ in range(3):
-        run()
-    times, deadline = [], time.perf_counter() + 0.7
-    while len(times) < 5 or time.perf_counter() < deadline:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+def set_up(name):
+    torch.set_default_dtype(torch.float64 if "double" in name else torch.float32)
+    return WORKLOADS[name]()
 
 
 if __name__ == "__main__":
-    names = map(str.strip, sys.stdin) if sys.argv[2:] == ["-"] else sys.argv[2:] or WORKLOADS
-    for name in names:
-        torch.set_default_dtype(torch.float64 if "double" in name else torch.float32)
-        print(f"{name}\t{measure(WORKLOADS[name]()):.6g}", flush=True)
+    serve(set_up, sys.argv[2:])
