@@ -1,48 +1,67 @@
--- Runs a gModule from flat lists of steps, which say where each result goes. A plan depends only on
--- the wiring: modules are read from the nodes on every pass, since users replace them. Plans live
--- outside their gModules, so that they are never saved or cloned.
+-- Runs a gModule from flat lists of steps, which say where each operand comes from. The steps depend
+-- only on the wiring, so the clones of a recurrent cell share them, and find them in the cache.
+-- Modules are read from the nodes on every pass, since users replace them. Plans live outside their
+-- gModules, so that they are never saved or cloned.
 local failure = require('nn.failure')
 local nested = require('nn.nested')
+local new_table = require('table.new')
 local raise = require('luatorch.errors').raise
 
-local capture = failure.capture
+local capture, no_parameters = failure.capture, nn.Module.accGradParameters
 
 local plan = {}
 
 local plans = setmetatable({}, { __mode = 'k' })
 
--- A step has its node's `data`. Its result goes to the `input` of each of its `consumers` at the
--- position in `inputSlots`; its gradients go to the `gradOutput` of each of its `sources` at the
--- position in `gradientSlots`, of which it has `terms` itself.
-local function build(network)
-  local forward, backward, steps = {}, {}, {}
-  for i, node in ipairs(network.forwardnodes) do
-    local data = node.data
-    local step = { data = data, node = node, consumers = {}, inputSlots = {}, terms = 0 }
-    step.sources, step.gradientSlots, step.arity = data.mapindex, {}, #data.mapindex
-    for k, child in ipairs(node.children) do
-      step.consumers[k], step.inputSlots[k] = child.data, child.data.mapindex[data]
-    end
-    forward[i], steps[data] = step, step
+local wirings = setmetatable({}, { __mode = 'v' })
+
+-- A step is for the node at `place` in the forward order. Its inputs are the results of the nodes at
+-- the places in `sources`. Its gradients go to their `gradOutput`, at the positions in `slots`; it has
+-- `terms` of those itself.
+local function wire(network)
+  local forward, backward, places, summary = {}, {}, {}, {}
+  for place, node in ipairs(network.forwardnodes) do
+    places[node.data] = place
+    forward[place] =
+      { place = place, sources = {}, slots = {}, terms = 0, arity = #node.data.mapindex }
   end
   for i, node in ipairs(network.backwardnodes) do
-    local step = steps[node.data]
-    for k, source in ipairs(step.sources) do
+    local step = forward[places[node.data]]
+    step.index, step.parts = node.data.selectindex, node.data.nSplitOutputs
+    for k, data in ipairs(node.data.mapindex) do
+      local source = forward[places[data]]
       -- The parts of a split fill one table between them.
-      steps[source].terms = node.data.selectindex and 1 or steps[source].terms + 1
-      step.gradientSlots[k] = steps[source].terms
+      source.terms = step.index and 1 or source.terms + 1
+      step.sources[k], step.slots[k] = source.place, source.terms
     end
     backward[i] = step
+    summary[i] = ('%d %d %d %s'):format(
+      step.place,
+      step.index or 0,
+      step.parts or 0,
+      table.concat(step.sources, ' ')
+    )
   end
-  local first, last = steps[network.innode.data], steps[network.outnode.data]
+  local first, last = forward[places[network.innode.data]], forward[places[network.outnode.data]]
   first.arity = network.nInputs or #network.innode.children
-  return {
-    nodes = network.forwardnodes,
-    forward = forward,
-    backward = backward,
-    first = first,
-    last = last,
-  }
+  local key = ('%d %d %d;%s'):format(
+    first.place,
+    first.arity,
+    last.place,
+    table.concat(summary, ';')
+  )
+  local wiring = wirings[key]
+    or { forward = forward, backward = backward, first = first, last = last }
+  wirings[key] = wiring
+  return wiring
+end
+
+local function build(network)
+  local data = {}
+  for place, node in ipairs(network.forwardnodes) do
+    data[place] = node.data
+  end
+  return { nodes = network.forwardnodes, wiring = wire(network), data = data }
 end
 
 local function plan_of(network)
@@ -56,26 +75,26 @@ end
 -- If set, it is called with the gModule and the node when a module fails.
 plan.on_failure = nil
 
-local function fail(network, step, problem, method, input, gradOutput)
-  local annotations = step.data.annotations or {}
-  local place = ('In node %d%s of %s, declared at %s'):format(
-    step.node.id,
+local function fail(network, place, problem, method, input, gradOutput)
+  local node = network.forwardnodes[place]
+  local annotations = node.data.annotations or {}
+  local where = ('In node %d%s of %s, declared at %s'):format(
+    node.id,
     annotations.name and (' (%s)'):format(annotations.name) or '',
     network.name or torch.type(network),
     (annotations._debugLabel or '?'):gsub('^%[(.*)%](:%d+)_.*', '%1%2')
   )
   if plan.on_failure then
-    plan.on_failure(network, step.node)
+    plan.on_failure(network, node)
   end
-  failure.rethrow(problem, place, step.data.module, method, input, gradOutput)
+  failure.rethrow(problem, where, node.data.module, method, input, gradOutput)
 end
 
-local function call(network, step, method, input, gradOutput, scale)
-  local module = step.data.module
+local function call(network, step, module, method, input, gradOutput, scale)
   local action = type(method) == 'string' and module[method] or method
   local ok, result = xpcall(action, capture, module, input, gradOutput, scale)
   if not ok then
-    fail(network, step, result, method, input, gradOutput)
+    fail(network, step.place, result, method, input, gradOutput)
   end
   return result
 end
@@ -83,31 +102,31 @@ end
 local function put(data, field, slot, value)
   local list = data[field]
   if not list then
-    list = {}
+    list = new_table(2, 0) -- in one piece of memory with its items
     data[field] = list
   end
   list[slot] = value
 end
 
 -- One input stands for itself, and several are a table.
-local function input_of(step)
-  local inputs = step.data.input
+local function input_of(step, data)
+  local inputs = data.input
   if step.arity == 1 then
     return inputs[1]
   end
   return inputs or {}
 end
 
-local function accept_input(step, input)
+local function accept_input(step, data, input)
   if step.arity == 1 then
-    return put(step.data, 'input', 1, input)
+    return put(data, 'input', 1, input)
   elseif type(input) ~= 'table' then
     raise('expecting table of %d inputs, got %s', step.arity, failure.describe(input))
   elseif #input ~= step.arity then
     raise('Got %d inputs instead of %d', #input, step.arity)
   end
   for i = 1, step.arity do
-    put(step.data, 'input', i, input[i])
+    put(data, 'input', i, input[i])
   end
 end
 
@@ -118,31 +137,45 @@ local function check_split(data, value)
   end
 end
 
+-- The usual cases have no loop, which would end a LuaJIT trace.
+local function gather_inputs(step, data, results)
+  local sources = step.sources
+  local count = #sources
+  if count > 2 then
+    for k = 1, count do
+      put(data, 'input', k, results[sources[k]])
+    end
+  elseif count > 0 then
+    put(data, 'input', 1, results[sources[1]])
+    if count == 2 then
+      data.input[2] = results[sources[2]]
+    end
+  end
+end
+
 -- `method` is the name of the modules' method, or a function of a module and its input.
 function plan.forward(network, method, input)
   local current = plan_of(network)
-  accept_input(current.first, input)
-  local steps, value = current.forward, nil
-  for i = 1, #steps do
-    local step = steps[i]
-    local data, consumers = step.data, step.consumers
-    value = input_of(step)
-    if data.module then
-      value = call(network, step, method, value)
-    elseif data.selectindex then
-      value = value[data.selectindex]
-    elseif data.nSplitOutputs then
+  local steps, first, all = current.wiring.forward, current.wiring.first, current.data
+  accept_input(first, all[first.place], input)
+  local results, value = new_table(#steps, 0), nil
+  for place = 1, #steps do
+    local step, data = steps[place], all[place]
+    gather_inputs(step, data, results)
+    value = input_of(step, data)
+    if step.index then
+      value = value[step.index]
+    elseif data.module then
+      value = call(network, step, data.module, method, value)
+    elseif step.parts then
       check_split(data, value)
     end
-    for k = 1, #consumers do
-      put(consumers[k], 'input', step.inputSlots[k], value)
-    end
+    results[place] = value
   end
   return value
 end
 
-local function sum_gradients(step)
-  local data = step.data
+local function sum_gradients(step, data)
   local terms = data.gradOutput
   if step.terms <= 1 then
     return terms[1]
@@ -155,18 +188,21 @@ local function sum_gradients(step)
   return total
 end
 
-local function distribute(step, gradient)
-  local sources, index = step.sources, step.data.selectindex
-  if index then
-    local terms = sources[1].gradOutput
-    local parts = terms and terms[1] or {}
-    parts[index] = gradient
-    put(sources[1], 'gradOutput', 1, parts)
+local function distribute(step, all, gradient)
+  local sources, slots = step.sources, step.slots
+  if step.index then
+    local split = all[sources[1]]
+    local parts = split.gradOutput and split.gradOutput[1] or {}
+    parts[step.index] = gradient
+    put(split, 'gradOutput', 1, parts)
   elseif #sources == 1 then
-    put(sources[1], 'gradOutput', step.gradientSlots[1], gradient)
+    put(all[sources[1]], 'gradOutput', slots[1], gradient)
+  elseif #sources == 2 then
+    put(all[sources[1]], 'gradOutput', slots[1], gradient and gradient[1])
+    put(all[sources[2]], 'gradOutput', slots[2], gradient and gradient[2])
   else
     for k = 1, #sources do
-      put(sources[k], 'gradOutput', step.gradientSlots[k], gradient and gradient[k])
+      put(all[sources[k]], 'gradOutput', slots[k], gradient and gradient[k])
     end
   end
 end
@@ -179,38 +215,42 @@ end
 
 function plan.backward(network, gradOutput)
   local current = plan_of(network)
-  local steps, last, gradient = current.backward, current.last, nil
-  require_state(last.data, 'input', 'forward')
+  local wiring, all, gradient = current.wiring, current.data, nil
+  local steps, last = wiring.backward, wiring.last
+  require_state(all[last.place], 'input', 'forward')
   if last.arity > 1 and (type(gradOutput) ~= 'table' or #gradOutput ~= last.arity) then
     local given = type(gradOutput) == 'table' and #gradOutput or failure.describe(gradOutput)
     raise('Got %s gradOutputs instead of %d', given, last.arity)
   end
-  put(last.data, 'gradOutput', 1, gradOutput)
+  put(all[last.place], 'gradOutput', 1, gradOutput)
   for i = 1, #steps do
     local step = steps[i]
-    local total = sum_gradients(step)
-    if step.data.module then
-      total = call(network, step, 'updateGradInput', input_of(step), total)
-    elseif step == current.first then
+    local data = all[step.place]
+    local total = sum_gradients(step, data)
+    if data.module then
+      total = call(network, step, data.module, 'updateGradInput', input_of(step, data), total)
+    elseif step == wiring.first then
       gradient = total
     end
-    distribute(step, total)
+    distribute(step, all, total)
   end
   return gradient
 end
 
 -- Calls a method such as accGradParameters with what the last two passes gave each module.
 function plan.accumulate(network, method, scale)
-  local steps = plan_of(network).backward
+  local current = plan_of(network)
+  local steps, all = current.wiring.backward, current.data
   if not network.outnode.data.gradOutput then
     raise('nn.gModule: updateGradInput must be called before %s', method)
   end
   for i = 1, #steps do
     local step = steps[i]
-    local data = step.data
-    if data.module then
+    local data = all[step.place]
+    local module = data.module
+    if module and module[method] ~= no_parameters then
       local gradOutput = step.terms > 1 and data.gradOutputBuffer or data.gradOutput[1]
-      call(network, step, method, input_of(step), gradOutput, scale)
+      call(network, step, module, method, input_of(step, data), gradOutput, scale)
     end
   end
 end

@@ -25,6 +25,11 @@ end
 
 function CAddTable:updateGradInput(input, gradOutput)
   local gradients = self.gradInput
+  if #input == 2 and not gradients[3] then -- the usual case has no loop, which would end a LuaJIT trace
+    gradients[1] = gradient_of(self, gradients[1], input[1], gradOutput)
+    gradients[2] = gradient_of(self, gradients[2], input[2], gradOutput)
+    return gradients
+  end
   for i = 1, #input do
     gradients[i] = gradient_of(self, gradients[i], input[i], gradOutput)
   end

@@ -16,11 +16,19 @@ function CMulTable:updateOutput(input)
   return fold(self.output, 'cmul', input[1], input, 1)
 end
 
+local function gradient_of(buffer, input, i, gradOutput)
+  return fold(buffer or input[1].new(), 'cmul', gradOutput, input, i):resizeAs(input[i])
+end
+
 function CMulTable:updateGradInput(input, gradOutput)
   local gradInput = self.gradInput
+  if #input == 2 and not gradInput[3] then -- as in nn.CAddTable
+    gradInput[1] = gradient_of(gradInput[1], input, 1, gradOutput)
+    gradInput[2] = gradient_of(gradInput[2], input, 2, gradOutput)
+    return gradInput
+  end
   for i = 1, #input do
-    local gradient = gradInput[i] or input[1].new()
-    gradInput[i] = fold(gradient, 'cmul', gradOutput, input, i):resizeAs(input[i])
+    gradInput[i] = gradient_of(gradInput[i], input, i, gradOutput)
   end
   return support.truncate(gradInput, #input)
 end
