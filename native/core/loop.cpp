@@ -180,6 +180,31 @@ bool walk_dense(const Walk& walk, int64_t grain) {
   return true;
 }
 
+// The next most common: matrices of one size whose rows are contiguous, such as the gates of a
+// recurrent cell.
+bool walk_rows(const Walk& walk, int64_t grain) {
+  int64_t rows = 0, width = 0, pitch[kMostOperands];
+  for (int i = 0; i < walk.operand_count; ++i) {
+    const Tensor& x = *walk.operands[i];
+    if (x.dim() != 2 || x.stride[1] != 1 || (i > 0 && (x.size[0] != rows || x.size[1] != width)))
+      return false;
+    rows = x.size[0], width = x.size[1], pitch[i] = x.stride[0] * element_size(x.type);
+  }
+  if (width < kShortestDirectRow || rows < 2 * thread_count()) return false;
+  if (walk.mode != Walk::kRead && order_matters(walk)) return false;
+  char* first[kMostOperands];
+  for (int i = 0; i < walk.operand_count; ++i) first[i] = walk.operands[i]->bytes();
+  parallel_for(rows, grain / width + (grain < INT64_MAX), [&](int64_t begin, int64_t end) {
+    const Walk local = walk;
+    char* data[kMostOperands];
+    for (int64_t row = begin; row < end; ++row) {
+      for (int i = 0; i < local.operand_count; ++i) data[i] = first[i] + row * pitch[i];
+      local.run(local.context, data, width);
+    }
+  });
+  return true;
+}
+
 // Operands of one shape can be walked in the order in which the result lies in memory.
 // Returns them so permuted, or nothing if row-major order is as good.
 std::vector<Tensor> in_memory_order(const Walk& walk) {
@@ -229,7 +254,7 @@ void Walk::range(int64_t begin, int64_t end) const {
 
 void Walk::all(int64_t grain) const {
   if (mode != kWriteAnyOrder) grain = INT64_MAX;
-  if (!walk_dense(*this, grain)) walk_any(*this, grain);
+  if (!walk_dense(*this, grain) && !walk_rows(*this, grain)) walk_any(*this, grain);
 }
 
 }  // namespace lt

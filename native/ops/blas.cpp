@@ -12,6 +12,11 @@ void gemm(const Tensor& out, double beta, double alpha, const Tensor& a, const T
   kernel(const_cast<Tensor&>(out), beta, alpha, a, b);
 }
 
+void multiply(const BiasedProduct& product) {
+  static const auto kernel = tuned<void(void*)>("multiply_with_bias");
+  kernel(const_cast<BiasedProduct*>(&product));
+}
+
 namespace {
 
 // A product knows the sizes of its result, and adds itself to beta times that result.

@@ -19,6 +19,13 @@ void fill(Tensor& x, double value) {
     const auto element = convert<decltype(zero)>(value);
     std::memcpy(&bits, &element, sizeof element);
   });
+  if (x.type == LT_FLOAT || x.type == LT_DOUBLE) {
+    // Unlike the plain loop, a map streams a result that is too large for the cache.
+    return with_float(x.type, [&](auto zero) {
+      simd::map<decltype(zero)>(
+          kGrain, [v = simd::broadcast(convert<decltype(zero)>(value))] { return v; }, x);
+    });
+  }
   with_width(element_size(x.type), [&](auto word) {
     using Word = decltype(word);
     std::memcpy(&word, &bits, sizeof word);
@@ -109,6 +116,35 @@ void copy(Tensor& to, const Tensor& from) {
   });
 }
 LT_KERNEL(copy);
+
+// Copies a tensor that will not be read for a long time straight to memory, which is twice as quick
+// and spares the cache. Returns false, having done nothing, unless both are large, dense, alike and
+// on the host.
+bool copy_past_cache([[maybe_unused]] void* target, [[maybe_unused]] void* source) {
+#ifdef __AVX2__
+  const Tensor &to = *static_cast<const Tensor*>(target),
+               &from = *static_cast<const Tensor*>(source);
+  const int64_t count = to.numel();
+  if (count < kGrain / 2 || count != from.numel() || to.storage->device > 0 ||
+      from.storage->device > 0 || !to.is_contiguous() || !from.is_contiguous() ||
+      may_overlap(to, from) || reinterpret_cast<uintptr_t>(to.bytes()) % sizeof(double)) {
+    return false;
+  }
+  with_float(to.type, [&](auto zero) {
+    using T = decltype(zero);
+    const auto move = [](int64_t n, T* a, const T* b)
+                          LT_LAMBDA { simd::map_run(n, [](auto v) { return v; }, a, b); };
+    T *const a = to.data<T>(), *const b = from.data<T>();
+    parallel_parts(count, part_count(count, kGrain / 2), [&](int64_t begin, int64_t end) {
+      stream_run(move, end - begin, a + begin, b + begin);
+    });
+  });
+  return true;
+#else
+  return false;
+#endif
+}
+LT_KERNEL(copy_past_cache);
 
 // Gives `out` the shape and the converted elements of `x`.
 void assign(Tensor& out, const Tensor& x) {

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from plain_convolution import reference
 
 from luatorch._native.handles import TensorHandle
 from luatorch._native.library import KernelError, kernels
@@ -9,33 +10,10 @@ from luatorch._native.library import KernelError, kernels
 share = TensorHandle._from_array
 
 
-def reference(x, weight, gradient_for, stride, padding, dilation, groups):
-    """The output, the gradient that was drawn for it, and the input's and weight's gradients."""
-    padded = np.pad(x.astype(float), [(0, 0), (0, 0), *((p, p) for p in padding)])
-    axes = list(zip(padded.shape[2:], weight.shape[2:], stride, dilation, strict=True))
-    sizes = [(n - (k - 1) * d - 1) // s + 1 for n, k, s, d in axes]
-    output = np.zeros((len(x), len(weight), *sizes))
-    gradient = gradient_for(output.shape)
-    grad_padded, grad_weight = np.zeros_like(padded), np.zeros(weight.shape)
-    filters, channels = len(weight) // groups, weight.shape[1]
-    for group, *tap in np.ndindex(groups, *weight.shape[2:]):
-        f = slice(group * filters, (group + 1) * filters)
-        steps = zip(tap, sizes, stride, dilation, strict=True)
-        window = [slice(k * d, k * d + (n - 1) * s + 1, s) for k, n, s, d in steps]
-        seen = (slice(None), slice(group * channels, (group + 1) * channels), *window)
-        w, others = weight[(f, slice(None), *tap)].astype(float), [0, *range(2, x.ndim)]
-        output[:, f] += np.moveaxis(np.tensordot(w, padded[seen], (1, 1)), 0, 1)
-        grad_padded[seen] += np.moveaxis(np.tensordot(w, gradient[:, f], (0, 1)), 0, 1)
-        grad_weight[(f, slice(None), *tap)] = np.tensordot(
-            gradient[:, f], padded[seen], (others, others)
-        )
-    inside = [slice(p, p + n) for p, n in zip(padding, x.shape[2:], strict=True)]
-    return output, gradient, grad_padded[(..., *inside)], grad_weight
-
-
-def check(rng, dtype, input_sizes, filters, kernel, *window):
+def check(rng, dtype, input_sizes, filters, kernel, *window, frames=False):
     def draw(sizes):
-        return rng.normal(size=sizes).astype(dtype)
+        values = rng.normal(size=sizes).astype(dtype)
+        return values.swapaxes(1, 2).copy().swapaxes(1, 2) if frames and values.ndim > 1 else values
 
     x, bias = draw(input_sizes), draw(filters)
     weight = draw((filters, input_sizes[1] // window[-1], *kernel))
@@ -44,9 +22,9 @@ def check(rng, dtype, input_sizes, filters, kernel, *window):
     grad_bias = gradient.astype(float).sum((0, *range(2, x.ndim)))
 
     got = [
-        np.full(output.shape, np.nan, dtype),
+        np.full_like(gradient, np.nan),
         np.full_like(x, np.nan),
-        weight.copy(),
+        weight.copy("K"),
         bias.copy(),
     ]
     kernels.convolution(share(got[0]), share(x), share(weight), share(bias), *window)
@@ -133,6 +111,52 @@ def test_wide_3x3_layers(threads, dtype):
             (1, 1),
             1,
         )
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+def test_wide_layers_of_any_kernel(threads, dims):
+    rng = np.random.default_rng(11)
+    for _ in range(16 if dims == 2 else 4):
+        kernel, stride = (
+            rng.choice([2, 3, 4, 5, 5, 7, 8], 2).tolist(),
+            rng.choice([1, 2], 2).tolist(),
+        )
+        padding, sizes = [int(rng.integers(k)) for k in kernel], rng.integers(8, 36, 2).tolist()
+        channels, filters = rng.choice([32, 48, 70, 131] if dims == 2 else [32, 48], 2).tolist()
+        if dims == 3:
+            kernel, stride = [int(rng.choice([1, 2, 3])), *kernel], [1, *stride]
+            padding, sizes = [int(rng.integers(2)), *padding], [3, *sizes]
+        window = (stride, padding, [1] * dims, 1)
+        check(
+            rng, np.float32, (int(rng.choice([1, 3])), channels, *sizes), filters, kernel, *window
+        )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_sequences_of_frames(threads, dtype):
+    rng = np.random.default_rng(12)
+    for batch, length, kernel, stride, padding, dilation in [
+        (1, 9, 9, 1, 0, 1),
+        (3, 700, 3, 1, 0, 1),
+        (5, 31, 4, 3, 2, 2),
+    ]:
+        window = ([stride], [padding], [dilation], 1)
+        check(rng, dtype, (batch, 70, length), 19, [kernel], *window, frames=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_1x1_layers(threads, dtype):
+    rng = np.random.default_rng(13)
+    for batch, size, stride, padding in [
+        (1, 7, 1, 0),
+        (3, 15, 1, 0),
+        (9, 4, 1, 0),
+        (2, 29, 2, 0),
+        (1, 1, 2, 1),
+        (2, 13, 1, 1),
+    ]:
+        window = ([stride] * 2, [padding] * 2, [1, 1], 1)
+        check(rng, dtype, (batch, 67, size, size), 110, (1, 1), *window)
 
 
 def test_deep_3x3_layers(threads):

@@ -69,6 +69,16 @@ def check_maxima(kernel, x, windows, *arguments):
     np.testing.assert_array_equal(back.reshape(len(x), -1), counts)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_maxima_of_windows_around_every_pixel(dtype):
+    rng = np.random.default_rng(0)
+    for sizes, kernel in [((7, 7), (3, 3)), ((4, 19), (3, 5)), ((14, 3), (5, 1))]:
+        x = rng.choice([-np.inf, -np.inf, 0, 1, 2, 3, np.nan], (5, *sizes)).astype(dtype)
+        padding = [k // 2 for k in kernel]
+        windows = [sliding(n, k, 1, k // 2, 1, False) for n, k in zip(sizes, kernel, strict=True)]
+        check_maxima(kernels.max_pool_nd, x, windows, kernel, (1, 1), padding, (1, 1), False)
+
+
 @RANKS
 def test_sliding_windows(rank):
     rng = np.random.default_rng(rank)

@@ -47,8 +47,12 @@ def test_products_that_are_cut_into_parts(dtype, sizes):
         check_product(rng, *sizes, dtype)
 
 
-def test_a_product_that_goes_to_openblas_at_every_level():
-    check_product(np.random.default_rng(2), 1301, 1290, 1283, np.float32)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_sizes_around_the_edges_of_tiles_bands_and_blocks(dtype):
+    rng = np.random.default_rng(2)
+    for _ in range(150):
+        m, k = rng.choice([3, 20, 50, 57, 72, 97, 105]), rng.choice([31, 65, 128, 130, 257, 600])
+        check_product(rng, m, k, rng.choice([18, 49, 65, 98, 196, 385, 450]), dtype)
 
 
 def test_a_result_may_be_an_operand():

@@ -222,3 +222,15 @@ check.own('stored indices are checked', function()
   pooling.iwidth = 2
   check.fails('invalid max index', unpooling.forward, unpooling, pooled)
 end)
+
+check.test('max pooling at stride 1 gives a plane the same among others as alone', function()
+  local input = check.sample(1, 4, 6, 7):mul(3):floor()
+  input[{ 2, 3, 3 }], input[{ 3, { 1, 2 } }] = 0 / 0, -math.huge
+  local together, alone =
+    nn.SpatialMaxPooling(3, 3, 1, 1, 1, 1), nn.SpatialMaxPooling(3, 3, 1, 1, 1, 1)
+  together:forward(input)
+  for plane = 1, 4 do
+    check.equal(together.output:narrow(1, plane, 1), alone:forward(input:narrow(1, plane, 1)))
+    check.equal(together.indices:narrow(1, plane, 1), alone.indices)
+  end
+end)

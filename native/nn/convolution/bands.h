@@ -54,8 +54,6 @@ struct Band {
 template <class T>
 class Bands {
  public:
-  static constexpr int kVectorsAtOnce = 4;
-
   explicit Bands(const ConvolutionJob& job)
       : job(job), down(job.height, false), across(job.width, worth_unfolding(job)) {
     constexpr int64_t kCacheElements = (192 << 10) / sizeof(T);
@@ -107,13 +105,20 @@ class Bands {
     return parts_of((band.rows - 1) * vector_pitch + job.width.out, kLanes<T>);
   }
 
-  // Whether the band's outputs are whole groups of `vectors` vectors as they lie in the tensor.
-  bool in_vector_order(const Band& band, int vectors) const {
-    return vector_pitch == job.width.out && band.rows * vector_pitch % (vectors * kLanes<T>) == 0;
+  // Whether each vector's outputs are neighbours in the tensor, as they are unless it spans a halo.
+  bool vectors_are_runs() const {
+    return vector_pitch == job.width.out || vector_pitch % kLanes<T> == 0;
   }
 
+  // `packed` must hold zeros, or else another band. Their margins are never written.
   void pack(T* packed, const Band& band, int64_t group) const {
-    std::fill_n(packed, packed_size, T{0});
+    const auto pads = [](const Axis& axis, int64_t first, int64_t last) {
+      return axis.source(first, 0) < 0 || axis.source(last, axis.kernel - 1) >= axis.in;
+    };
+    if (pads(job.height, band.top, band.top + band.rows - 1) ||
+        pads(job.depth, band.slice, band.slice)) {
+      std::fill_n(packed, packed_size, T{0});
+    }
     const int64_t stride = job.width.stride;
     for_rows(packed, band, group, 0, planes, [stride](T* copy, const T* row, int64_t count) {
       gather_row(copy, row, count, stride);
@@ -148,7 +153,8 @@ class Bands {
     const int64_t wasted =
         round_up((rows - 1) * pitch + width, kLanes<T>) - round_up(rows * width, kLanes<T>);
     return job.pass != ConvolutionJob::kWeightGradient &&
-           wasted * job.filters * job.height.kernel > (kMaskedMoves ? 16 : 64) * rows * width;
+           wasted * job.filters * job.height.kernel >
+               (kMaskedMoves && job.width.stride <= 2 ? 16 : 64) * rows * width;
   }
 
   // Vectors either start afresh on each output row, or run on through the halo: whichever wastes
@@ -159,7 +165,6 @@ class Bands {
     for (int64_t at = 0; at < vectors * kLanes<T>; at += kLanes<T>) {
       vector_offsets.push_back(at / vector_pitch * row_pitch + at % vector_pitch);
     }
-    vector_offsets.resize(round_up(vectors, kVectorsAtOnce), 0);
   }
 
   template <class Body>

@@ -2,7 +2,7 @@
 
 #include "core/kernel.h"
 #include "core/parallel.h"
-#include "nn/convolution/job.h"
+#include "nn/convolution/frames.h"
 
 namespace lt {
 namespace {
@@ -54,41 +54,53 @@ ConvolutionJob describe(ConvolutionJob::Pass pass, const Shape& input, const Ten
   return job;
 }
 
-// Winograd's transforms pay only when many channels and many tiles share them.
-bool suits_winograd(const ConvolutionJob& job) {
-  const auto fits = [](const Axis& axis) {
-    return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1 && axis.padding <= 2;
-  };
-  const int64_t tiles = (job.height.out + 3) / 4 * ((job.width.out + 3) / 4);
-  return job.type == LT_FLOAT && fits(job.height) && fits(job.width) && job.depth.in == 1 &&
-         job.depth.out == 1 && job.depth.padding == 0 && job.groups == 1 &&
-         std::min(job.channels, job.filters) >= 16 &&
-         job.batch * tiles >= (std::min(job.channels, job.filters) >= 256 ? 16 : 32) &&
-         16 * tiles <= 2 * job.output_plane();
-}
-
-// With this many filters and so few pixels, one image cannot repay a pass over the weights.
+// A 1x1 kernel is a matrix product as it stands. And with many filters and few pixels, one image
+// cannot repay a pass over the weights.
 bool suits_unfolding(const ConvolutionJob& job) {
-  return job.groups == 1 && job.filters >= 256 && job.depth.out * job.output_plane() <= 256;
+  const bool pointwise = job.depth.kernel * job.height.kernel * job.width.kernel == 1;
+  const int64_t pixels = job.depth.out * job.output_plane();
+  return job.groups == 1 && ((pointwise && job.filters * job.channels >= 256) ||
+                             (job.filters >= 128 && pixels <= 256) || pixels <= 4);
 }
 
-void run(ConvolutionJob& job, const Tensor& input, const Tensor& output, const Tensor& weight,
-         const Tensor* bias = nullptr) {
+void run_dense(ConvolutionJob& job, const Tensor& input, const Tensor& output,
+               const Tensor& weight) {
   static const auto direct = tuned<void(void*)>("convolve_directly");
-  static const auto winograd = tuned<bool(void*)>("convolve_by_winograd");
+  static const auto correlate = tuned<bool(void*)>("correlate_by_winograd");
+  static const auto add_gradient = tuned<bool(void*)>("add_weight_gradient_by_winograd");
   static const auto unfolded =
-      tuned<void(void*, const Tensor&, const Tensor&, const Tensor&, const Tensor*)>(
-          "convolve_unfolded");
-  input.require_type(job.type);
-  output.require_type(job.type);
+      tuned<void(void*, const Tensor&, const Tensor&, const Tensor&)>("convolve_unfolded");
   job.input = input.bytes();
   job.output = output.bytes();
   job.weight = weight.bytes();
-  job.bias = bias ? bias->bytes() : nullptr;
   if (job.batch == 0) return;
-  if (suits_winograd(job) && winograd(&job)) return;
-  if (suits_unfolding(job)) return unfolded(&job, input, output, weight, bias);
+  const auto& winograd = job.pass == ConvolutionJob::kWeightGradient ? add_gradient : correlate;
+  if (job.type == LT_FLOAT && winograd(&job)) return;
+  if (suits_unfolding(job)) return unfolded(&job, input, output, weight);
   direct(&job);
+}
+
+// The pass's own result has its sizes already.
+void run(ConvolutionJob& job, const Tensor& input, const Tensor& output, const Tensor& weight,
+         const Tensor* bias = nullptr) {
+  input.require_type(job.type);
+  output.require_type(job.type);
+  const Tensor offsets = !bias                        ? weight.blank()
+                         : may_overlap(*bias, output) ? bias->clone()
+                                                      : bias->contiguous();
+  job.bias = offsets.bytes();
+  if (lie_as_frames(job, input, output, weight)) return convolve_frames(job, input, output, weight);
+  const bool forward = job.pass == ConvolutionJob::kForward;
+  if (job.pass == ConvolutionJob::kWeightGradient) {
+    const Tensor in = input.contiguous(), out = output.contiguous();
+    const DenseResult result(weight, {&in, &out}, DenseResult::kAccumulate);
+    run_dense(job, in, out, result);
+    return result.finish();
+  }
+  const Tensor source = (forward ? input : output).contiguous(), filters = weight.contiguous();
+  const DenseResult result(forward ? output : input, {&source, &filters});
+  forward ? run_dense(job, source, result, filters) : run_dense(job, result, source, filters);
+  result.finish();
 }
 
 void require_per_filter(const Tensor& values, const Tensor& weight) {
@@ -107,7 +119,12 @@ void add_bias_gradient(const Tensor& grad_bias, const Tensor& grad_output, doubl
   static const auto add = tuned<void(Tensor&, const Tensor&, double, const Tensor&)>("add");
   if (grad_output.size[0] == 0) return;
   Tensor per_image(grad_bias.type), total(grad_bias.type), target = grad_bias;
-  sum(per_image, grad_output.view({grad_output.size[0], grad_output.size[1], -1}), 2);
+  const int64_t filters = grad_output.size[1];
+  if (grad_output.dim() == 3 && !grad_output.is_contiguous()) {
+    per_image = grad_output.transpose(1, 2).contiguous().view({-1, filters});
+  } else {
+    sum(per_image, grad_output.contiguous().view({grad_output.size[0], filters, -1}), 2);
+  }
   sum(total, per_image, 0);
   add(target, target, scale, total);
 }
@@ -119,12 +136,10 @@ void convolution(Tensor& output, const Tensor& input, const Tensor& weight, cons
                                 {stride, padding, dilation, groups}, sizes);
   if (bias) require_per_filter(*bias, weight);
   input.require_type(weight.type);
-  const Tensor in = input.contiguous(), filters = weight.contiguous();
-  const Tensor offsets = bias ? bias->contiguous() : Tensor(weight.type);
+  // These views outlast the resizing of a result that is one of the operands.
+  const Tensor in = input, filters = weight, offsets = bias ? *bias : weight.blank();
   output.resize(sizes);
-  const DenseResult result(output, {&in, &filters, &offsets});
-  run(job, in, result, filters, bias ? &offsets : nullptr);
-  result.finish();
+  run(job, in, output, filters, bias ? &offsets : nullptr);
 }
 LT_KERNEL(convolution);
 
@@ -136,11 +151,9 @@ void convolution_input_gradient(Tensor& grad_input, const Shape& input_sizes,
   ConvolutionJob job = describe(ConvolutionJob::kInputGradient, input_sizes, weight,
                                 {stride, padding, dilation, groups}, sizes);
   require_gradient_shape(grad_output, sizes);
-  const Tensor gradient = grad_output.contiguous(), filters = weight.contiguous();
+  const Tensor gradient = grad_output, filters = weight;
   grad_input.resize(input_sizes);
-  const DenseResult result(grad_input, {&gradient, &filters});
-  run(job, result, gradient, filters);
-  result.finish();
+  run(job, grad_input, gradient, filters);
 }
 LT_KERNEL(convolution_input_gradient);
 
@@ -152,12 +165,9 @@ void convolution_weight_gradient(Tensor& grad_weight, Tensor* grad_bias, const T
                                 {stride, padding, dilation, groups}, sizes);
   require_gradient_shape(grad_output, sizes);
   if (grad_bias) require_per_filter(*grad_bias, grad_weight);
-  const Tensor in = input.contiguous(), gradient = grad_output.contiguous();
-  const DenseResult result(grad_weight, {&in, &gradient}, DenseResult::kAccumulate);
   job.scale = scale;
-  run(job, in, gradient, result);
-  result.finish();
-  if (grad_bias) add_bias_gradient(*grad_bias, gradient, scale);
+  run(job, input, grad_output, grad_weight);
+  if (grad_bias) add_bias_gradient(*grad_bias, grad_output, scale);
 }
 LT_KERNEL(convolution_weight_gradient);
 

@@ -10,64 +10,85 @@ int64_t band_grain(const Bands<T>& bands) {
   return grain_for(bands.taps * bands.job.filters / 8 * bands.rows * bands.job.width.out + 1024);
 }
 
+// Where a vector of outputs goes.
+struct Place {
+  int64_t offset, count;
+};
+
 // Filters down the tile, pixels across it.
 template <class T, int Rows, int Vectors>
 [[gnu::noinline]] void forward_tile(const Bands<T>& bands, const T* packed, const int64_t* vectors,
-                                    const T* weight, const T* bias, T* out, int64_t out_pitch) {
+                                    const T* weight, const T* bias, T* out, int64_t out_pitch,
+                                    const Place* places) {
   const int64_t taps = bands.taps, *offsets = bands.tap_offsets.data();
   const T* pixels[Vectors];
   unrolled<Vectors>([&](int v) LT_LAMBDA { pixels[v] = packed + vectors[v]; });
   Tile<T, Rows, Vectors> tile;
+  tile.each([&](int r, int v, Vec<T>&) LT_LAMBDA {
+    __builtin_prefetch(out + r * out_pitch + places[v].offset + kLanes<T> - 1, 0, 2);
+  });
   tile.accumulate(
       taps, [&](int r, int64_t k) { return weight[r * taps + k]; },
       [&](int v, int64_t k) { return load(pixels[v] + offsets[k]); });
-  tile.each([&](int r, int v, Vec<T> sum) LT_LAMBDA {
-    store(out + r * out_pitch + v * kLanes<T>, bias ? sum + bias[r] : sum);
+  if (bias) tile.each([&](int r, int, Vec<T>& sum) LT_LAMBDA { sum += bias[r]; });
+  unrolled<Vectors>([&](int v) LT_LAMBDA {
+    T* to = out + places[v].offset;
+    const int64_t count = places[v].count;
+    if (!kMaskedMoves && count == kLanes<T>) {
+      return unrolled<Rows>([&](int r)
+                                LT_LAMBDA { store(advance(to, out_pitch), tile.sums[r][v]); });
+    }
+    unrolled<Rows>([&](int r)
+                       LT_LAMBDA { store_part(advance(to, out_pitch), tile.sums[r][v], count); });
   });
 }
 
-template <class T, int MostRows, int Vectors>
-void forward_band(const Bands<T>& bands, const Band& band, int64_t group, const T* packed,
-                  T* spare) {
+template <class T>
+void forward_band(const Bands<T>& bands, const Band& band, int64_t group, const T* packed, T* spare,
+                  Place* places) {
   const ConvolutionJob& job = bands.job;
   const T* weight = static_cast<const T*>(job.weight) + group * job.filters * bands.taps;
   const T* bias = job.bias ? static_cast<const T*>(job.bias) + group * job.filters : nullptr;
-  const bool in_place = bands.in_vector_order(band, Vectors);
-  const int64_t vectors = bands.vector_count(band),
-                spare_pitch = bands.vector_offsets.size() * kLanes<T>;
+  const bool in_place = bands.vectors_are_runs();
+  const int64_t vectors = bands.vector_count(band), width = job.width.out;
+  const int64_t pitch = in_place ? bands.filter_pitch() : vectors * kLanes<T>;
+  for (int64_t v = 0, at = 0; v < vectors; at += places[v++].count) {
+    const int64_t left = bands.vector_pitch == width ? band.rows * width - at : width - at % width;
+    places[v] = {at, in_place ? std::min<int64_t>(kLanes<T>, left) : kLanes<T>};
+  }
   T* output = bands.output(band, group);
-  for_tile_rows<MostRows>(job.filters, [&](int64_t f, auto rows) {
-    T* out = in_place ? output + f * bands.filter_pitch() : spare;
-    constexpr int height = decltype(rows)::value;
-    for (int64_t v = 0; v < vectors; v += Vectors) {
-      const auto tile =
-          v + 1 < vectors ? forward_tile<T, height, Vectors> : forward_tile<T, height, 1>;
-      tile(bands, packed, &bands.vector_offsets[v], weight + f * bands.taps,
-           bias ? bias + f : nullptr, out + v * kLanes<T>,
-           in_place ? bands.filter_pitch() : spare_pitch);
+  const Panels panels(vectors);
+  for (int64_t f = 0, rows; f < job.filters; f += rows) {
+    rows = next_tile_rows(job.filters - f, tile_rows(panels.vectors(0)));
+    for (int64_t panel = 0; panel < panels.count; ++panel) {
+      const int64_t v = panels.start(panel);
+      with_tile_shape(rows, panels.vectors(panel), [&](auto height, auto wide) LT_LAMBDA {
+        forward_tile<T, decltype(height)::value, decltype(wide)::value>(
+            bands, packed, &bands.vector_offsets[v], weight + f * bands.taps,
+            bias ? bias + f : nullptr, in_place ? output + f * pitch : spare, pitch, places + v);
+      });
     }
-    for (int r = 0; !in_place && r < rows; ++r) {
+    for (int64_t r = 0; !in_place && r < rows; ++r) {
       for (int64_t y = 0; y < band.rows; ++y) {
-        copy_row(output + (f + r) * bands.filter_pitch() + y * job.width.out,
-                 spare + r * spare_pitch + y * bands.vector_pitch, job.width.out);
+        copy_row(output + (f + r) * bands.filter_pitch() + y * width,
+                 spare + r * pitch + y * bands.vector_pitch, width);
       }
     }
-  });
+  }
 }
 
 template <class T>
 void forward(const Bands<T>& bands) {
   const ConvolutionJob& job = bands.job;
-  // With few filters, a wider tile keeps enough sums in flight.
-  const auto run = job.filters <= 3 ? forward_band<T, 3, Bands<T>::kVectorsAtOnce>
-                                    : forward_band<T, kTileRows, kTileVectors>;
+  const int64_t vectors = bands.vector_offsets.size();
   parallel_for(bands.count() * job.groups, band_grain(bands), [&](int64_t begin, int64_t end) {
-    const Scratch<T> packed(bands.packed_size),
-        spare(kTileRows * bands.vector_offsets.size() * kLanes<T>);
+    const Scratch<T> packed(bands.packed_size), spare(kTallestTile * vectors * kLanes<T>);
+    const Scratch<Place> places(vectors);
+    std::fill_n(packed.data(), bands.packed_size, T{0});
     for (int64_t i = begin; i < end; ++i) {
       const Band band = bands[i / job.groups];
       bands.pack(packed.data(), band, i % job.groups);
-      run(bands, band, i % job.groups, packed.data(), spare.data());
+      forward_band(bands, band, i % job.groups, packed.data(), spare.data(), places.data());
     }
   });
 }
@@ -83,11 +104,10 @@ struct ScatterTap {
 // the forward pass read.
 template <class T, int Rows, int Vectors>
 [[gnu::noinline]] void scatter_tile(T* packed, const ScatterTap<T>* taps, const int64_t* vectors,
-                                    int64_t filters, const T* panel) {
+                                    int64_t filters, const T* panel, Ahead& ahead) {
   Tile<T, Rows, Vectors> tile;
   tile.accumulate(
-      filters, [&](int r, int64_t f) { return taps[r].weights[f]; },
-      [&](int v, int64_t f) { return load(panel + f * kTileWidth<T> + v * kLanes<T>); });
+      filters, [&](int r) LT_LAMBDA { return taps[r].weights; }, 1, panel, kTileWidth<T>, ahead);
   T* pixels[Vectors];
   unrolled<Vectors>([&](int v) LT_LAMBDA { pixels[v] = packed + vectors[v]; });
   tile.each([&](int r, int v, Vec<T> sum) LT_LAMBDA {
@@ -123,7 +143,7 @@ class TransposedWeights {
   // The taps of planes [first, last) of a group. Neighbours in this order write to different rows,
   // so no load waits for a store that it half overlaps.
   std::vector<ScatterTap<T>> taps(int64_t group, int64_t first, int64_t last) const {
-    constexpr int64_t kPlanesAtOnce = 2 * kTileRows;
+    constexpr int64_t kPlanesAtOnce = 2 * kTallestTile;
     const int64_t height = bands_.job.height.kernel, width = bands_.job.width.kernel;
     std::vector<ScatterTap<T>> taps;
     for (; first < last; first += kPlanesAtOnce) {
@@ -148,14 +168,17 @@ void scatter_band(const Bands<T>& bands, const Band& band, int64_t group,
                   const std::vector<ScatterTap<T>>& taps, T* packed, T* panel) {
   const ConvolutionJob& job = bands.job;
   const T* gradient = bands.output(band, group);
-  for (int64_t v = 0; v < bands.vector_count(band); v += kTileVectors) {
+  const Panels panels(bands.vector_count(band));
+  Ahead ahead;
+  for (int64_t i = 0; i < panels.count; ++i) {
+    const int64_t v = panels.start(i), lanes = panels.vectors(i) * kLanes<T>;
     // The gradient of these pixels for every filter, with zeros in the lanes that are no output.
-    for (int lane = 0; lane < kTileWidth<T>;) {
+    for (int64_t lane = 0; lane < lanes;) {
       const int64_t y = (v * kLanes<T> + lane) / bands.vector_pitch;
       const int64_t x = (v * kLanes<T> + lane) % bands.vector_pitch;
       const bool real = y < band.rows && x < job.width.out;
       const int64_t count = std::min<int64_t>(
-          {kLanes<T>, kTileWidth<T> - lane, (real ? job.width.out : bands.vector_pitch) - x});
+          {kLanes<T>, lanes - lane, (real ? job.width.out : bands.vector_pitch) - x});
       const T* from = real ? gradient + y * job.width.out + x : gradient;
       for (int64_t f = 0; f < job.filters; ++f, from += bands.filter_pitch()) {
         T* to = panel + f * kTileWidth<T> + lane;
@@ -167,11 +190,17 @@ void scatter_band(const Bands<T>& bands, const Band& band, int64_t group,
       }
       lane += count;
     }
-    for_tile_rows<kTileRows>(taps.size(), [&](int64_t k, auto rows) {
-      with_constant<kTileVectors>(bands.vector_count(band) - v, [&](auto width) {
-        scatter_tile<T, decltype(rows)::value, decltype(width)::value>(
-            packed, &taps[k], &bands.vector_offsets[v], job.filters, panel);
-      });
+    // The next panel's gradient follows this one's, in the next band too.
+    const int64_t end = v * kLanes<T> + lanes,
+                  x = std::min(job.width.out, end % bands.vector_pitch);
+    ahead.restart();
+    ahead.add(gradient +
+                  std::min(band.rows * job.width.out, end / bands.vector_pitch * job.width.out + x),
+              kTileWidth<T> - kLanes<T> + 1, job.filters, bands.filter_pitch());
+    ahead.spread_over(parts_of(taps.size(), kTallestTile) * job.filters);
+    for_tile_rows(taps.size(), panels.vectors(i), [&](int64_t k, auto rows, auto width) LT_LAMBDA {
+      scatter_tile<T, decltype(rows)::value, decltype(width)::value>(
+          packed, &taps[k], &bands.vector_offsets[v], job.filters, panel, ahead);
     });
   }
 }
@@ -218,7 +247,7 @@ template <class T, int Rows, int Vectors>
   Tile<T, Rows, Vectors> tile;
   tile.accumulate(
       count, [&](int r, int64_t p) { return seen[r][pixels[p]]; },
-      [&](int v, int64_t p) { return load(panel + p * kTileWidth<T> + v * kLanes<T>); });
+      [&](int v, int64_t p) { return load(panel + (p * Vectors + v) * kLanes<T>); });
   tile.each([&](int r, int v, Vec<T> sum) LT_LAMBDA {
     T* to = sums + r * pitch + v * kLanes<T>;
     store(to, load(to) + sum);
@@ -229,7 +258,7 @@ template <class T, int Rows, int Vectors>
 template <class T>
 void add_weight_sums(const Bands<T>& bands, int64_t group, int64_t begin, int64_t end, T* sums,
                      int64_t pitch) {
-  constexpr int64_t kPixelsAtOnce = 16384 / sizeof(T) / kTileWidth<T>;
+  constexpr int64_t kPixelsAtOnce = 256;
   const ConvolutionJob& job = bands.job;
   // Small images are taken several at a time, so that each pass over `sums` has work to show.
   const int64_t band_pixels = bands.rows * job.width.out;
@@ -237,6 +266,8 @@ void add_weight_sums(const Bands<T>& bands, int64_t group, int64_t begin, int64_
   const Scratch<T> packed(together * bands.packed_size),
       panel(together * band_pixels * kTileWidth<T>);
   const Scratch<int64_t> pixels(together * band_pixels);
+  std::fill_n(packed.data(), together * bands.packed_size, T{0});
+  const Panels panels(pitch / kLanes<T>);
   for (; begin < end; begin += together) {
     const int64_t taken = std::min(together, end - begin);
     int64_t count = 0;
@@ -248,17 +279,17 @@ void add_weight_sums(const Bands<T>& bands, int64_t group, int64_t begin, int64_
                   i * bands.packed_size + y * bands.row_pitch);
       }
     }
-    for (int64_t f = 0; f < job.filters; f += kTileWidth<T>) {
-      const int64_t vectors = std::min<int64_t>(kTileVectors, parts_of(job.filters - f, kLanes<T>));
+    for (int64_t number = 0; number < panels.count; ++number) {
+      const int64_t f = panels.start(number) * kLanes<T>, vectors = panels.vectors(number);
+      const int64_t width = vectors * kLanes<T>;
       for (int64_t i = 0, done = 0; i < taken; ++i) {
         const Band band = bands[begin + i];
         const int64_t length = band.rows * job.width.out;
         for (int64_t lane = 0; lane < vectors * kLanes<T>; lane += kLanes<T>) {
           const T* gradient = bands.output(band, group) + (f + lane) * bands.filter_pitch();
           for (int64_t p = 0; p < length; p += kLanes<T>) {
-            transpose_block<true>(&panel[(done + p) * kTileWidth<T> + lane], kTileWidth<T>,
-                                  gradient + p, bands.filter_pitch(), job.filters - f - lane,
-                                  length - p);
+            transpose_block<true>(&panel[(done + p) * width + lane], width, gradient + p,
+                                  bands.filter_pitch(), job.filters - f - lane, length - p);
           }
         }
         done += length;
@@ -267,12 +298,10 @@ void add_weight_sums(const Bands<T>& bands, int64_t group, int64_t begin, int64_
       for (int64_t slab = 0; slab < slabs; ++slab) {
         const int64_t p = part_start(count, slabs, slab),
                       length = part_start(count, slabs, slab + 1) - p;
-        for_tile_rows<kTileRows>(bands.taps, [&](int64_t k, auto rows) {
-          with_constant<kTileVectors>(vectors, [&](auto width) {
-            weight_tile<T, decltype(rows)::value, decltype(width)::value>(
-                packed.data(), &bands.tap_offsets[k], &pixels[p], length, &panel[p * kTileWidth<T>],
-                sums + k * pitch + f, pitch);
-          });
+        for_tile_rows(bands.taps, vectors, [&](int64_t k, auto rows, auto wide) LT_LAMBDA {
+          weight_tile<T, decltype(rows)::value, decltype(wide)::value>(
+              packed.data(), &bands.tap_offsets[k], &pixels[p], length, &panel[p * width],
+              sums + k * pitch + f, pitch);
         });
       }
     }

@@ -23,6 +23,19 @@ LT_INLINE void copy_row(T* to, const T* from, int64_t count) {
   store(to + count - kLanes<T>, load(from + count - kLanes<T>));
 }
 
+template <class V>
+LT_INLINE V evens(V a, V b) {
+  constexpr auto order = std::make_integer_sequence<int, kLanes<Element<V>>>{};
+  return shuffle(a, b, [](int lane) { return 2 * lane; }, order);
+}
+
+// from[0], from[2], ..., for up to a vector's worth. The other lanes hold 0.
+template <class T>
+LT_INLINE Vec<T> load_evens(const T* from, int64_t count) {
+  const int64_t span = 2 * count - 1, low = std::min<int64_t>(span, kLanes<T>);
+  return evens(load_part(from, low), load_part(from + low, span - low));
+}
+
 // to[i] = from[i * stride]
 template <class T>
 LT_INLINE void gather_row(T* __restrict to, const T* from, int64_t count, int64_t stride) {
@@ -30,18 +43,10 @@ LT_INLINE void gather_row(T* __restrict to, const T* from, int64_t count, int64_
   if (stride == 1) return copy_row(to, from, count);
   int64_t i = 0;
   if (stride == 2) {
-    const auto evens = [](Vec<T> a, Vec<T> b) LT_LAMBDA {
-      return shuffle(
-          a, b, [](int lane) { return 2 * lane; }, std::make_integer_sequence<int, lanes>{});
-    };
     for (; i + lanes < count; i += lanes)
       store(to + i, evens(load(from + 2 * i), load(from + 2 * i + lanes)));
-    if constexpr (kMaskedMoves) {
-      const int64_t span = 2 * (count - i) - 1, low = std::min<int64_t>(span, lanes);
-      return store_part(
-          to + i, evens(load_part(from + 2 * i, low), load_part(from + 2 * i + low, span - low)),
-          count - i);
-    }
+    if constexpr (kMaskedMoves)
+      return store_part(to + i, load_evens(from + 2 * i, count - i), count - i);
   }
   for (; i < count; ++i) to[i] = from[i * stride];
 }

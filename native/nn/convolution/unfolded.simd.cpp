@@ -1,7 +1,7 @@
-// Convolution as a matrix product, for many filters on small images. The windows of several images
-// are unfolded into columns, which costs little beside their product with the weights. Unlike
-// direct convolution, this shares a pass over the weights among images, and keeps no copy of their
-// gradient.
+// Convolution as a matrix product, for 1x1 kernels, and for many filters on small images. The
+// windows of several images are unfolded into columns, which costs little beside their product with
+// the weights. Unlike direct convolution, this shares a pass over the weights among images, and
+// keeps no copy of their gradient.
 #include <vector>
 
 #include "nn/convolution/job.h"
@@ -45,7 +45,8 @@ class Unfolding {
 
   // Whether the matrix is a view of the batch, as for a 1x1 kernel within one image.
   bool is_view() const {
-    return taps_.size() == 1 && taps_[0].size() == 1 && taps_[0][0].count == count_ && step_ == 1;
+    return taps_.size() == 1 && taps_[0].size() == 1 && taps_[0][0].count == count_ && step_ == 1 &&
+           batch_.size[0] == 1 && batch_.size[2] == count_;
   }
 
   // That view, or else `spare`, resized.
@@ -74,9 +75,18 @@ class Unfolding {
     return unfolded;
   }
 
-  // Adds the result of `matrix` into the batch, unless it is a view of it.
-  void add_back(const Tensor& unfolded) const {
+  // Copies the result of `matrix` into the batch, each of whose elements it must hold once.
+  void write_back(const Tensor& unfolded) const {
     if (is_view()) return;
+    for_rows(unfolded, [&](const auto* row, auto* channel, const std::vector<Run>& runs) {
+      for (const Run& run : runs) copy_row(channel + run.source, row + run.column, run.count);
+    });
+  }
+
+  // Makes each element of the batch the sum of its places in the result of `matrix`.
+  void fold(const Tensor& unfolded) const {
+    if (is_view()) return;
+    fill(batch_, 0);
     for_rows(unfolded, [&](const auto* row, auto* channel, const std::vector<Run>& runs) {
       for (const Run& run : runs)
         add_to_row(channel + run.source, row + run.column, run.count, step_);
@@ -119,19 +129,18 @@ class Unfolding {
 };
 
 void convolve_unfolded(void* description, const Tensor& input, const Tensor& output,
-                       const Tensor& weight, const Tensor* bias) {
+                       const Tensor& weight) {
   const auto& job = *static_cast<const ConvolutionJob*>(description);
   const int64_t per_image = job.depth.out * job.output_plane();
   const Tensor in = input.view({job.batch, job.channels, -1}),
                out = output.view({job.batch, job.filters, -1});
   const Tensor filters = weight.view({job.filters, -1});
-  if (job.pass == ConvolutionJob::kInputGradient) fill(in, 0);
-  if (job.pass == ConvolutionJob::kForward) {
-    bias ? copy(out, bias->view({1, -1, 1}).expand(out.shape())) : fill(out, 0);
-  }
   const int64_t columns =
       std::clamp<int64_t>((4 << 20) / element_size(job.type) / filters.size[1], 256, 1024);
-  const int64_t products = parts_of(job.batch, std::max<int64_t>(1, columns / per_image));
+  // An image this large is better used where it lies than copied beside others.
+  const bool alone = filters.size[1] == job.channels && per_image >= 160;
+  const int64_t products =
+      parts_of(job.batch, alone ? 1 : std::max<int64_t>(1, columns / per_image));
   Tensor spare_seen(job.type), spare_outputs(job.type);
   for (int64_t i = 0; i < products; ++i) {
     const int64_t first = part_start(job.batch, products, i),
@@ -140,12 +149,12 @@ void convolve_unfolded(void* description, const Tensor& input, const Tensor& out
     const Unfolding outputs(out.narrow(0, first, images), {{}, {}, {per_image, per_image}});
     if (job.pass == ConvolutionJob::kForward) {
       const Tensor result = outputs.matrix(spare_outputs);
-      gemm(result, outputs.is_view(), 1, filters, seen.read(spare_seen));
-      outputs.add_back(result);
+      multiply({result, filters, seen.read(spare_seen), 0, 1, job.bias});
+      outputs.write_back(result);
     } else if (job.pass == ConvolutionJob::kInputGradient) {
       const Tensor result = seen.matrix(spare_seen);
-      gemm(result, seen.is_view(), 1, filters.transpose(0, 1), outputs.read(spare_outputs));
-      seen.add_back(result);
+      gemm(result, 0, 1, filters.transpose(0, 1), outputs.read(spare_outputs));
+      seen.fold(result);
     } else {
       gemm(filters, 1, job.scale, outputs.read(spare_outputs),
            seen.read(spare_seen).transpose(0, 1));

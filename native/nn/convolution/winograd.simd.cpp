@@ -1,12 +1,11 @@
-// 3x3 convolution by Winograd's method, with a quarter of the multiplications: at each of a tile's
-// 36 points, the convolution is a matrix product over channels. Weights are transformed on every
-// call, since scripts change them in place.
+// The forward pass and the input gradient by Winograd's method, with as few as a quarter of the
+// multiplications: at each of a tile's 36 points, the convolution is a matrix product over
+// channels. It serves floats only, since its rounding error is some ten times that of direct
+// convolution. Weights are transformed on every call, since scripts change them in place.
 //
-// Each pass has two schedules. Where the transformed weights stay in the cache, threads share out
-// blocks of tiles. In a deep layer they do not, so threads share out the weights, and transform a
+// There are two schedules. Where many tiles use the transformed weights, threads share out blocks
+// of tiles. In a deep layer on few pixels, threads share out the weights instead, and transform a
 // few at a time, just before their use.
-//
-// It serves floats only: its rounding error is some ten times that of direct convolution.
 #include <atomic>
 
 #include "nn/convolution/winograd_guard.h"
@@ -14,368 +13,274 @@
 namespace lt::simd {
 namespace {
 
-// A deep layer's tiles and channels are taken this many at a time.
-constexpr int64_t kDeepTiles = 128;
-template <class T>
-constexpr int64_t kChunk = 2 * kTileWidth<T>;
-
-// Calls body(first tap) for the squares that cover a kernel's nine taps. The last may overlap.
-template <class T, class Body>
-LT_INLINE void for_tap_squares(Body body) {
-  constexpr int lanes = kLanes<T>, last = std::max(0, 9 - lanes);
-  unrolled<(9 + lanes - 1) / lanes>([&](int i)
-                                        LT_LAMBDA { body(i * lanes < last ? i * lanes : last); });
-}
-
-template <class T, int Rows, int Vectors>
-[[gnu::noinline]] void multiply_tile(T* c, int64_t c_row, const T* a, int64_t a_row, int64_t a_step,
-                                     const T* b, int64_t b_step, int64_t depth, bool add) {
-  Tile<T, Rows, Vectors> tile;
-  tile.accumulate(
-      depth, [&](int r, int64_t k) { return a[r * a_row + k * a_step]; },
-      [&](int v, int64_t k) { return load(b + k * b_step + v * kLanes<T>); });
-  if (add)
-    tile.each([&](int r, int v, Vec<T>& sum)
-                  LT_LAMBDA { sum += load(c + r * c_row + v * kLanes<T>); });
-  tile.each([&](int r, int v, Vec<T> sum) LT_LAMBDA { store(c + r * c_row + v * kLanes<T>, sum); });
-}
-
-// c[r][j] = (or +=) the sum over k of a[r * a_row + k * a_step] * b[k * b_step + j], for up to a
-// tile's width of columns j.
-template <class T>
-void multiply_panel(T* c, int64_t c_row, const T* a, int64_t a_row, int64_t a_step, const T* b,
-                    int64_t b_step, int64_t rows, int64_t columns, int64_t depth, bool add) {
-  with_constant<kTileVectors>(parts_of(columns, kLanes<T>), [&](auto vectors) {
-    for_tile_rows<kTileRows>(rows, [&](int64_t r, auto height) {
-      multiply_tile<T, decltype(height)::value, decltype(vectors)::value>(
-          c + r * c_row, c_row, a + r * a_row, a_row, a_step, b, b_step, depth, add);
-    });
-  });
-}
-
-// Each schedule returns false if direct convolution must do the work after all.
-template <class T>
-class Correlation {
+class Schedules : Correlation {
  public:
-  explicit Correlation(const CorrelationView& view)
-      : view_(view),
-        job_(view.job),
-        in_(view.in),
-        out_(view.out),
-        backward_(view.backward),
-        panels_(parts_of(out_.channels, kWidth)) {}
+  Schedules(const ConvolutionJob& job, const WinogradPlan& plan)
+      : Correlation(job, plan), panels_(parts_of(out.channels, kFloats)) {}
 
-  bool by_tiles(int64_t most_tiles) const {
-    const PointSets<T> weights(in_.channels, kWidth, panels_);
-    parallel_for(in_.channels, grain_for(panels_ * 4096), [&](int64_t begin, int64_t end) {
-      for (int64_t p = 0; p < panels_; ++p) {
-        const Points<T> panel = weights[p];
-        weights_to_points({panel.at(0, begin), panel.row_pitch, panel.point_pitch}, begin,
-                          end - begin, p * kWidth);
-      }
-    });
-    if (has_sparse_weights()) return false;
-    const FieldPeaks peaks(job_.batch, out_, 1);
-    const Tiling tiling(job_.batch, out_.height, out_.width, most_tiles, thread_count());
-    parallel_for(tiling.blocks, 1, [&](int64_t begin, int64_t end) {
-      const PointSets<T> seen(tiling.block_tiles(), in_.channels);
-      const PointSets<T> products(tiling.block_tiles(), kWidth);
-      const Scratch<T> pixels(tiling.patch_pixels() * kLanes<T>);
-      for (int64_t block = begin; block < end; ++block) {
-        inputs_to_points(seen, in_, tiling, block, pixels.data(), peaks, 0);
-        const int64_t tiles = tiling.tiles_in(block);
-        for (int64_t p = 0; p < panels_; ++p) {
-          const Images<T> out = out_.part(p * kWidth, kWidth);
-          multiply(products, seen, weights[p], tiles, out.channels, in_.channels, false);
-          points_to_block(out, tiling, block, products, bias(p * kWidth), pixels.data());
-        }
-      }
-    });
-    return mend_outputs(view_, peaks);
-  }
-
-  bool by_weights() const {
-    constexpr int64_t chunk = kChunk<T>;
-    const Tiling tiling(job_.batch, out_.height, out_.width, kDeepTiles, 1);
-    const int64_t chunks = parts_of(in_.channels, chunk);
-    const FieldPeaks peaks(job_.batch, out_, chunks);
-    const PointSets<T> seen(tiling.block_tiles(), chunk, chunks);
-    for (int64_t block = 0; block < tiling.blocks; ++block) {
-      parallel_for(chunks, 1, [&](int64_t begin, int64_t end) {
-        const Scratch<T> pixels(tiling.patch_pixels() * kLanes<T>);
-        for (int64_t i = begin; i < end; ++i) {
-          inputs_to_points(seen[i], in_.part(i * chunk, chunk), tiling, block, pixels.data(), peaks,
-                           i);
-        }
-      });
-      parallel_for(panels_, 1, [&](int64_t begin, int64_t end) {
-        const PointSets<T> weights(chunk, kWidth), products(tiling.block_tiles(), kWidth);
-        const Scratch<T> pixels(tiling.patch_pixels() * kLanes<T>);
-        for (int64_t p = begin; p < end; ++p) {
-          const Images<T> out = out_.part(p * kWidth, kWidth);
-          for (int64_t i = 0; i < chunks; ++i) {
-            const int64_t depth = std::min(chunk, in_.channels - i * chunk);
-            weights_to_points(weights, i * chunk, depth, p * kWidth);
-            multiply(products, seen[i], weights, tiling.tiles_in(block), out.channels, depth,
-                     i > 0);
-          }
-          points_to_block(out, tiling, block, products, bias(p * kWidth), pixels.data());
-        }
-      });
-      if (block == 0 && has_sparse_weights()) return false;
-    }
-    return mend_outputs(view_, peaks);
+  // Returns false if direct convolution must do the work after all.
+  bool run() {
+    const int64_t tiles = out.count * plan.down.tiles * plan.across.tiles;
+    const int64_t weight_bytes = sizeof(float) * plan.products * in.channels * out.channels;
+    const int64_t tile_bytes =
+        sizeof(float) * kPoints * (plan.variants * in.channels + plan.phases * panel_width());
+    const bool deep = weight_bytes > (tiles <= kDeepTiles     ? 512 << 10
+                                      : tile_bytes > 96 << 10 ? 3 << 20
+                                                              : 6 << 20);
+    const bool shareable = std::max(panels_.count, tiles / kDeepTiles) >= thread_count();
+    deep&& shareable ? by_weights() : by_tiles(weight_bytes, tile_bytes);
+    return !has_sparse_weights() && doubts_.mend(*this);
   }
 
  private:
-  static constexpr int64_t kWidth = kTileWidth<T>;
+  static constexpr int64_t kDeepTiles = 64;
 
   // Masked, pruned or identity kernels see less than their field, so the peaks do not guard them.
   // The odd zero among millions of dense weights is chance.
-  bool has_sparse_weights() const { return gapped_kernels_ > in_.channels * out_.channels / 2048; }
+  bool has_sparse_weights() const { return zeros_ > in.channels * out.channels / 2048; }
 
-  void inputs_to_points(const Points<T>& points, const Images<T>& in, const Tiling& tiling,
-                        int64_t block, T* pixels, const FieldPeaks& peaks, int64_t set) const {
-    tiling.for_patches(block, [&](const Patch& patch, int64_t first) {
-      Peak window[(4 * kTallestPatch + 2) * kPeakPitch];
-      patch_to_points<InputsToPoints>(points, first, in, patch, view_.top, view_.left, pixels,
-                                      window);
-      peaks.note(set, patch, window);
-    });
+  int64_t first_output(int64_t panel) const {
+    return std::min(out.channels, panels_.start(panel) * kFloats);
   }
+  int64_t panel_width() const { return panels_.vectors(0) * kFloats; }
 
-  const T* bias(int64_t first) const {
-    return job_.bias ? static_cast<const T*>(job_.bias) + first : nullptr;
-  }
-
-  // Transforms the kernels from `inputs` inputs to one panel of outputs. Inputs are the rows.
-  [[gnu::noinline]] void weights_to_points(const Points<T>& points, int64_t first_input,
-                                           int64_t inputs, int64_t first_output) const {
-    constexpr int lanes = kLanes<T>;
-    const int64_t input_step = backward_ ? 9 * job_.channels : 9;
-    const int64_t output_step = backward_ ? 9 : 9 * job_.channels, pitch = points.point_pitch;
-    const int64_t outputs = std::min(kWidth, out_.channels - first_output);
-    const T* weight =
-        static_cast<const T*>(job_.weight) + first_input * input_step + first_output * output_step;
-    T taps[std::max(9, lanes) * lanes];
-    const T* first = backward_ ? taps + 8 * lanes : taps;
-    const int direction = backward_ ? -lanes : lanes;
-    Peaks gapped{};
-    for (int64_t i = 0; i < inputs; ++i) {
-      for (int64_t lane = 0; lane < outputs; lane += lanes) {
-        const T* from = weight + i * input_step + lane * output_step;
-        for_tap_squares<T>([&](int k) LT_LAMBDA {
-          transpose_block<true>(taps + k * lanes, lanes, from + k, output_step, outputs - lane,
-                                9 - k);
-        });
-        Peaks least = peaks_of(load(taps));
-        for (int k = 1; k < 9; ++k) least = min(least, peaks_of(load(taps + k * lanes)));
-        gapped -= (least == 0) & first_lanes<T>(outputs - lane);
-        T* to = points.at(0, i, lane);
-        transform<WeightsToPoints>(
-            [&](int y, int x) LT_LAMBDA { return load(first + (3 * y + x) * direction); },
-            [&](int y, int x, Vec<T> value) LT_LAMBDA { store(to + (6 * y + x) * pitch, value); });
-      }
-    }
-    if (any(gapped)) gapped_kernels_ += sum(gapped);
-  }
-
-  static void multiply(const Points<T>& products, const Points<T>& seen, const Points<T>& weights,
-                       int64_t tiles, int64_t outputs, int64_t inputs, bool add) {
-    for (int point = 0; point < kPoints; ++point) {
-      multiply_panel(products.at(point, 0), kWidth, seen.at(point, 0), seen.row_pitch, 1,
-                     weights.at(point, 0), kWidth, tiles, outputs, inputs, add);
-    }
-  }
-
-  const CorrelationView view_;
-  const ConvolutionJob& job_;
-  const Images<T> in_, out_;
-  const bool backward_;
-  const int64_t panels_;
-  mutable std::atomic<int64_t> gapped_kernels_{0};  // those with a zero among their taps
-};
-
-// Products are summed over tiles as points, with filters for rows and channels for lanes.
-template <class T>
-class WeightGradient {
- public:
-  WeightGradient(const ConvolutionJob& job, const Images<T>& in, const Images<T>& out)
-      : job_(job), in_(in), out_(out), doubtful_(in.channels * out.channels) {}
-
-  bool by_tiles(int64_t most_tiles) const {
-    const Tiling tiling(job_.batch, out_.height, out_.width, most_tiles, thread_count());
-    const int64_t parts = fine_part_count(
-        tiling.blocks, 1, sums_per_thread(kPoints * sizeof(T) * in_.channels * out_.channels));
-    const PointSets<T> sums(out_.channels, in_.channels, parts);
-    parallel_tasks(parts, [&](int64_t part) {
-      const PointSets<T> seen(tiling.block_tiles(), in_.channels);
-      const PointSets<T> gradient(tiling.block_tiles(), out_.channels);
-      const Scratch<T> pixels(tiling.patch_pixels() * kLanes<T>);
-      const int64_t begin = part_start(tiling.blocks, parts, part);
-      for (int64_t block = begin; block < part_start(tiling.blocks, parts, part + 1); ++block) {
-        inputs_to_points(seen, in_, tiling, block, pixels.data());
-        block_to_points<OutputsToPoints>(gradient, out_, tiling, block, 0, 0, pixels.data());
-        multiply(sums[part], gradient, seen, out_.channels, in_.channels, tiling.tiles_in(block),
-                 block > begin);
-      }
-    });
-    parallel_for(out_.channels, grain_for(parts * in_.channels * 64),
+  void by_tiles(int64_t weight_bytes, int64_t tile_bytes) {
+    const PointSets weights(panels_.count * plan.phases, plan.variants, in.channels, panel_width());
+    const int64_t groups = parts_of(in.channels, kFloats);
+    parallel_for(panels_.count * groups, grain_for(kFloats * plan.products * panel_width()),
                  [&](int64_t begin, int64_t end) {
-                   for (int64_t f = begin; f < end; ++f)
-                     add_to_kernels(f, 0, in_.channels, sums, parts, f);
+                   const Scratch<float> taps(tap_room());
+                   for (int64_t i = begin; i < end; ++i) {
+                     const int64_t panel = i / groups, first = i % groups * kFloats;
+                     weights_to_points(weights[panel * plan.phases], first, first,
+                                       std::min(in.channels, first + kFloats), panel, taps.data());
+                   }
                  });
-    add_doubtful_kernels(job_, in_, out_, doubtful_.data());
-    return true;
-  }
-
-  // The points of a few images at a time are kept, so that the weights are passed over once for
-  // them.
-  bool by_weights() const {
-    const int64_t tiles = parts_of(out_.height, 4) * parts_of(out_.width, 4);
-    const int64_t turns = parts_of(job_.batch, std::max<int64_t>(1, 2 * kDeepTiles / tiles));
-    for (int64_t turn = 0; turn < turns; ++turn) {
-      const int64_t first = part_start(job_.batch, turns, turn);
-      ConvolutionJob some = job_;
-      some.batch = part_start(job_.batch, turns, turn + 1) - first;
-      Images<T> in = in_, out = out_;
-      some.input = in.data = in_.channel(first, 0);
-      some.output = out.data = out_.channel(first, 0);
-      WeightGradient(some, in, out).add_by_chunks();
-    }
-    return true;
-  }
-
- private:
-  void add_by_chunks() const {
-    constexpr int64_t chunk = kChunk<T>;
-    const Tiling tiling(job_.batch, out_.height, out_.width, kDeepTiles, 1);
-    const int64_t across = parts_of(in_.channels, chunk), down = parts_of(out_.channels, chunk);
-    const int64_t sets = across + down;
-    const PointSets<T> points(tiling.block_tiles(), chunk, sets * tiling.blocks);
-    parallel_tasks(sets * tiling.blocks, [&](int64_t task) {
-      const Scratch<T> pixels(tiling.patch_pixels() * kLanes<T>);
-      const int64_t block = task / sets, i = task % sets;
-      if (i < across) {
-        return inputs_to_points(points[task], in_.part(i * chunk, chunk), tiling, block,
-                                pixels.data());
-      }
-      block_to_points<OutputsToPoints>(points[task], out_.part((i - across) * chunk, chunk), tiling,
-                                       block, 0, 0, pixels.data());
-    });
-    parallel_for(across * down, 1, [&](int64_t begin, int64_t end) {
-      const PointSets<T> sums(chunk, chunk);
-      for (int64_t i = begin; i < end; ++i) {
-        const int64_t f = i / across * chunk, filters = std::min(chunk, out_.channels - f);
-        const int64_t c = i % across * chunk, channels = std::min(chunk, in_.channels - c);
-        for (int64_t block = 0; block < tiling.blocks; ++block) {
-          multiply(sums, points[block * sets + across + i / across],
-                   points[block * sets + i % across], filters, channels, tiling.tiles_in(block),
-                   block > 0);
+    if (has_sparse_weights()) return;
+    // Enough tiles to repay a pass over the weights, but no more than the second-level cache holds.
+    const int64_t most_tiles = std::clamp<int64_t>((448 << 10) / tile_bytes, 28, 64);
+    const Tiling tiling(plan, out.count, most_tiles, thread_count());
+    const bool distant = weight_bytes + most_tiles * tile_bytes > (768 << 10);
+    parallel_for(tiling.blocks, 1, [&](int64_t begin, int64_t end) {
+      const PointSets seen(1, plan.variants, tiling.block_tiles(), in.channels);
+      const PointSets products(plan.phases, 1, tiling.block_tiles(), panel_width());
+      const Transformer transformer(plan, tiling);
+      Watch watch(plan, tiling);
+      Ahead nothing;
+      for (int64_t block = begin; block < end; ++block) {
+        const int64_t tiles = tiling.for_patches(block, [&](const Patch& patch, int64_t first) {
+          inputs_to_points(seen, first, patch, transformer, watch);
+        });
+        for (int64_t panel = 0; panel < panels_.count; ++panel) {
+          multiply(products, seen, weights[panel * plan.phases], tiles, panel, in.channels, false,
+                   nothing, distant);
+          write_outputs(products, tiling, block, panel, transformer);
         }
-        for (int64_t row = 0; row < filters; ++row)
-          add_to_kernels(f + row, c, channels, sums, 1, row);
       }
     });
-    add_doubtful_kernels(job_, in_, out_, doubtful_.data());
   }
 
-  void inputs_to_points(const Points<T>& points, const Images<T>& in, const Tiling& tiling,
-                        int64_t block, T* pixels) const {
-    block_to_points<InputsToPoints>(points, in, tiling, block, job_.height.padding,
-                                    job_.width.padding, pixels);
+  // With many blocks of tiles, each thread takes whole ones, and so waits for no other.
+  void by_weights() {
+    const int64_t most_tiles = std::max<int64_t>(32, kDeepTiles / plan.phases),
+                  threads = thread_count();
+    const bool by_blocks = out.count * plan.down.tiles * plan.across.tiles >= threads * most_tiles;
+    const Tiling tiling(plan, out.count, most_tiles, by_blocks ? threads : 1);
+    const int64_t chunk = plan.products > 2 * kPoints ? 16 : 32;
+    parallel_for(tiling.blocks, by_blocks ? 1 : INT64_MAX, [&](int64_t begin, int64_t end) {
+      const PointSets seen(parts_of(in.channels, chunk), plan.variants, tiling.block_tiles(),
+                           chunk);
+      for (int64_t block = begin; block < end && !has_sparse_weights(); ++block) {
+        transform_together(seen, tiling, block, by_blocks ? 1 : threads);
+        parallel_for(panels_.count, by_blocks ? INT64_MAX : 1, [&](int64_t first, int64_t last) {
+          multiply_panels(seen, tiling, block, first, last);
+        });
+      }
+    });
   }
 
-  static void multiply(const Points<T>& sums, const Points<T>& gradient, const Points<T>& seen,
-                       int64_t filters, int64_t channels, int64_t tiles, bool add) {
+  // Takes the inputs a set of `seen` at a time, while the weights for the next are fetched.
+  void multiply_panels(const Points& seen, const Tiling& tiling, int64_t block, int64_t begin,
+                       int64_t end) {
+    const int64_t chunk = seen.width, tiles = tiling.tiles_in(block);
+    const PointSets weights(plan.phases, plan.variants, chunk, panel_width());
+    const PointSets products(plan.phases, 1, tiles, panel_width());
+    const Transformer transformer(plan, tiling);
+    const Scratch<float> taps(tap_room());
+    Ahead later;
+    for (int64_t panel = begin; panel < end; ++panel) {
+      for (int64_t first = 0; first < in.channels; first += chunk) {
+        const int64_t last = std::min(in.channels, first + chunk);
+        weights_to_points(weights, 0, first, last, panel, taps.data(), block == 0);
+        later.restart();
+        if (last < in.channels) {
+          list_weights(later, last, std::min(in.channels, last + chunk), panel);
+        } else if (panel + 1 < panels_.count) {
+          list_weights(later, 0, std::min(in.channels, chunk), panel + 1);
+        }
+        multiply(products, seen[first / chunk], weights, tiles, panel, last - first, first > 0,
+                 later, false);
+      }
+      write_outputs(products, tiling, block, panel, transformer);
+    }
+  }
+
+  // So many threads share out the block's rows of tiles.
+  void transform_together(const Points& seen, const Tiling& tiling, int64_t block,
+                          int64_t threads) {
+    std::vector<std::pair<Patch, int64_t>> rows;
+    tiling.for_patches(block, [&](const Patch& patch, int64_t first) {
+      const int64_t parts = std::min(patch.rows, threads);
+      for (int64_t part = 0; part < parts; ++part) {
+        const int64_t top = part_start(patch.rows, parts, part),
+                      bottom = part_start(patch.rows, parts, part + 1);
+        rows.push_back({{patch.image, patch.top + top, patch.left, bottom - top, patch.columns},
+                        first + top * patch.columns});
+      }
+    });
+    parallel_parts(rows.size(), std::min<int64_t>(rows.size(), threads),
+                   [&](int64_t begin, int64_t end) {
+                     const Transformer transformer(plan, tiling);
+                     Watch watch(plan, tiling);
+                     for (int64_t i = begin; i < end; ++i)
+                       inputs_to_points(seen, rows[i].second, rows[i].first, transformer, watch);
+                   });
+  }
+
+  void inputs_to_points(const Points& seen, int64_t first_tile, const Patch& patch,
+                        const Transformer& transformer, Watch& watch) {
+    transformer.inputs_to_points(seen, first_tile, in, patch, 0, in.channels, watch.start(),
+                                 watch.pitch);
+    watch.judge(patch, doubts_);
+  }
+
+  void write_outputs(const Points& products, const Tiling& tiling, int64_t block, int64_t panel,
+                     const Transformer& transformer) const {
+    tiling.for_patches(block, [&](const Patch& patch, int64_t first) {
+      transformer.points_to_outputs(out, patch, first_output(panel), first_output(panel + 1),
+                                    products, first, bias);
+    });
+  }
+
+  void list_weights(Ahead& ahead, int64_t first, int64_t last, int64_t panel) const {
+    const int64_t inputs = last - first, outputs = first_output(panel + 1) - first_output(panel);
+    const float* start = kernel(first, first_output(panel));
+    backward ? ahead.add(start, outputs * channel_pitch, inputs, input_pitch)
+             : ahead.add(start, inputs * channel_pitch, outputs, output_pitch);
+  }
+
+  int64_t tap_room() const { return (kFloats * channel_pitch + kFloats) * kFloats; }
+
+  // Transforms the kernels from inputs [first, last) to one panel of outputs, into rows from `row`
+  // on of a set for each phase.
+  void weights_to_points(const Points& points, int64_t row, int64_t first, int64_t last,
+                         int64_t panel, float* taps, bool count_zeros = true) {
+    const int64_t begin = first_output(panel), end = first_output(panel + 1);
+    Peaks zeros{};
+    for (int64_t input = first; input < last; input += kFloats) {
+      const int64_t inputs = std::min<int64_t>(kFloats, last - input);
+      for (int64_t output = begin; output < end; output += kFloats) {
+        zeros += gather_taps(taps, kernel(input, output), inputs, end - output);
+        const int64_t place = (row + input - first) * points.width + output - begin;
+        plan.plain() ? transform_taps<true>(points, place, taps, inputs)
+                     : transform_taps<false>(points, place, taps, inputs);
+      }
+    }
+    if (count_zeros && any(zeros)) zeros_ += sum(zeros);
+  }
+
+  // Copies kernels as [input][tap], `channel_pitch` taps apart, with outputs for lanes. Returns
+  // each lane's count of squares that have a zero.
+  [[gnu::noinline]] Peaks gather_taps(float* taps, const float* from, int64_t inputs,
+                                      int64_t outputs) const {
+    const int64_t runs = backward ? inputs : 1;
+    const int64_t length = backward ? plan.taps : (inputs - 1) * channel_pitch + plan.taps;
+    Peaks zeros{};
+    for (int64_t run = 0; run < runs; ++run, from += input_pitch, taps += channel_pitch * kFloats) {
+      for (int64_t k = 0; k < length; k += kFloats) {
+        const int64_t count = std::min<int64_t>(kFloats, length - k);
+        Floats square[kFloats];
+        load_square(square, from + k, output_pitch, outputs, count, 1.0f);
+        Floats least = abs(square[0]);
+        unrolled<kFloats - 1>([&](int i) LT_LAMBDA { least = min(least, abs(square[i + 1])); });
+        zeros -= least == 0;
+        transpose<float>(square);
+        unrolled<kFloats>([&](int i) LT_LAMBDA { store(taps + (k + i) * kFloats, square[i]); });
+      }
+    }
+    return zeros;
+  }
+
+  template <bool Plain>
+  [[gnu::noinline]] void transform_taps(const Points& points, int64_t place, const float* taps,
+                                        int64_t inputs) const {
+    const int64_t point_pitch = points.point_pitch, width = points.width,
+                  tap_pitch = channel_pitch * kFloats;
+    for (int variant = 0; variant < plan.variants; ++variant) {
+      for (int phase = 0; phase < plan.phases; ++phase) {
+        const WinogradPlan::Part part = plan.parts[variant][phase];
+        float* const first = points[phase].at(0, variant) + place;
+        for (int64_t i = 0; part.points && i < inputs; ++i) {
+          float* to = first + i * width;
+          transform<WeightsToPoints>(
+              [&](int y, int x) LT_LAMBDA {
+                const int tap = part.taps[3 * y + x];
+                return Plain || tap >= 0 ? load(taps + i * tap_pitch + tap * kFloats) : Floats{};
+              },
+              [&](int y, int x, Floats value) LT_LAMBDA {
+                float* point = advance(to, point_pitch);
+                if (Plain || is_inner(y, x) || part.needs(6 * y + x)) store(point, value);
+              });
+        }
+      }
+    }
+  }
+
+  // Meanwhile fetches what is listed in `later`, and the next point's factors if they are distant.
+  void multiply(const Points& products, const Points& seen, const Points& weights, int64_t tiles,
+                int64_t panel, int64_t depth, bool add, Ahead& later, bool distant) const {
+    const int64_t share = parts_of(later.size(), kPoints * plan.phases);
+    Ahead ahead;
+    Terms terms;
+    terms.a_row = seen.width, terms.a_step = 1, terms.b_step = weights.width, terms.depth = depth;
     for (int point = 0; point < kPoints; ++point) {
-      for (int64_t c = 0; c < channels; c += kTileWidth<T>) {
-        multiply_panel(sums.at(point, 0, c), sums.row_pitch, gradient.at(point, 0), 1,
-                       gradient.row_pitch, seen.at(point, 0, c), seen.row_pitch, filters,
-                       channels - c, tiles, add);
-      }
-    }
-  }
-
-  // Adds one row of the first `sets` sets of sums to the gradient of some of a filter's kernels,
-  // except for those in doubt, which it marks.
-  [[gnu::noinline]] void add_to_kernels(int64_t filter, int64_t first, int64_t channels,
-                                        const PointSets<T>& sums, int64_t sets, int64_t row) const {
-    constexpr int lanes = kLanes<T>;
-    const T scale = static_cast<T>(job_.scale);
-    T* kernels = static_cast<T*>(job_.weight) + (filter * in_.channels + first) * 9;
-    for (int64_t c = 0; c < channels; c += lanes) {
-      for (int64_t set = 1; set < sets; ++set) {
-        for (int point = 0; point < kPoints; ++point) {
-          T* total = sums.at(point, row, c);
-          store(total, load(total) + load(sums[set].at(point, row, c)));
+      for (int phase = 0; phase < plan.phases; ++phase) {
+        ahead.restart();
+        terms.count = 0;
+        for (int variant = 0; variant < plan.variants; ++variant) {
+          const WinogradPlan::Part& part = plan.parts[variant][phase];
+          if (distant && part.needs(point + 1)) {
+            ahead.add(weights[phase].at(point + 1, variant), depth * weights.width);
+            if (phase + 1 == plan.phases)
+              ahead.add(seen.at(point + 1, variant), tiles * seen.width);
+          }
+          if (!part.needs(point)) continue;
+          terms.a[terms.count] = seen.at(point, variant);
+          terms.b[terms.count++] = weights[phase].at(point, variant);
         }
+        if (terms.count == 0 && add) continue;
+        ahead.with_share_of(later, share, terms.steps(tiles, panels_.vectors(panel)), [&] {
+          multiply_panel(products[phase].at(point), products.width, terms, tiles,
+                         panels_.vectors(panel) * kFloats, add, ahead);
+        });
       }
-      T taps[9 * lanes], by_kernel[10 * lanes];
-      const T* from = sums.at(0, row, c);
-      const int64_t pitch = sums.point_pitch;
-      Peaks peak{};
-      transform<PointsToWeights>(
-          [&](int y, int x) LT_LAMBDA {
-            const Vec<T> value = load(from + (6 * y + x) * pitch);
-            peak = max(peak, peaks_of(value));
-            return value;
-          },
-          [&](int y, int x, Vec<T> value) LT_LAMBDA { store(taps + (3 * y + x) * lanes, value); });
-      const Peaks doubtful = doubtful_kernels(taps, peak);
-      for (T* tap = taps; tap < taps + 9 * lanes; tap += lanes) {
-        store(tap, doubtful ? Vec<T>{} : scale * load(tap));
-      }
-      const auto marks = __builtin_convertvector(-doubtful, Vec<char, lanes>);
-      char* mark = &doubtful_[filter * in_.channels + first + c];
-      channels - c >= lanes ? std::memcpy(mark, &marks, lanes)
-                            : std::memcpy(mark, &marks, channels - c);
-      // Where a vector is longer than a kernel, each store's surplus is overwritten by the next.
-      for_tap_squares<T>([&](int k) LT_LAMBDA {
-        transpose_block<true>(by_kernel + k, 9, taps + k * lanes, lanes, 9 - k);
-      });
-      T* to = kernels + 9 * c;
-      map_run(
-          9 * std::min<int64_t>(lanes, channels - c), [](auto a, auto b) { return a + b; }, to, to,
-          by_kernel);
     }
   }
 
-  const ConvolutionJob& job_;
-  const Images<T> in_, out_;
-  const Scratch<char> doubtful_;
+  const Panels panels_;  // of the outputs
+  std::atomic<int64_t> zeros_{0};
+  Doubts doubts_;
 };
 
-template <class T, class Pass>
-bool schedule(const ConvolutionJob& job, const Pass& pass) {
-  constexpr int64_t point_bytes = kPoints * sizeof(T);
-  // Weights that fit only the third-level cache are still worth keeping for many blocks of tiles.
-  const bool reused = job.pass != ConvolutionJob::kWeightGradient &&
-                      job.batch * job.output_plane() > 32 * kDeepTiles;
-  const int64_t most_cached = (reused ? 12 : 3) << 20;
-  if (point_bytes * job.channels * job.filters > most_cached &&
-      std::min(job.channels, job.filters) >= thread_count() * kTileWidth<T>) {
-    return pass.by_weights();
-  }
-  // Enough tiles to repay a pass over the weights, but no more than the second-level cache holds.
-  const int64_t fitting = (256 << 10) / (point_bytes * (job.channels + job.filters));
-  return pass.by_tiles(std::clamp<int64_t>(fitting, 32, 48));
-}
-
-// Returns false if the data do not suit the method. The result is then still to be computed.
-bool convolve_by_winograd(void* description) {
-  using T = float;
+// Returns false if the layer or its data do not suit the method. The result is then still to be
+// computed.
+bool correlate_by_winograd(void* description) {
   const auto& job = *static_cast<const ConvolutionJob*>(description);
-  const Images<T> in{static_cast<T*>(job.input), job.channels, job.height.in, job.width.in};
-  const Images<T> out{static_cast<T*>(job.output), job.filters, job.height.out, job.width.out};
-  if (job.pass == ConvolutionJob::kWeightGradient) {
-    return schedule<T>(job, WeightGradient<T>(job, in, out));
-  }
-  const bool backward = job.pass == ConvolutionJob::kInputGradient;
-  return schedule<T>(job,
-                     Correlation<T>({job, backward ? out : in, backward ? in : out, backward}));
+  if (!fits_winograd(job)) return false;
+  const WinogradPlan plan(job, job.pass == ConvolutionJob::kInputGradient);
+  return suits_winograd(job, plan) && Schedules(job, plan).run();
 }
-LT_KERNEL(convolve_by_winograd);
+LT_KERNEL(correlate_by_winograd);
 
 }  // namespace
 }  // namespace lt::simd

@@ -1,13 +1,13 @@
-// Keeps each result of Winograd's method to its own receptive field. The method mixes a tile's
-// whole 6x6 window, so its rounding error follows the window's largest value: that would bury the
-// results that see only far smaller ones, turn exact zeros into noise, and spread a NaN. Such
-// results are found as the tiles are transformed, and computed again directly.
+// Keeps each output of Winograd's method to its own receptive field. The method mixes a tile's
+// whole window, so its rounding error follows the window's largest value: that would bury the
+// outputs that see only far smaller ones, turn exact zeros into noise, and spread a NaN. Such
+// outputs are found as the tiles are transformed, and computed again directly.
 #pragma once
 
-#include <cstring>
+#include <mutex>
+#include <tuple>
 #include <vector>
 
-#include "nn/convolution/job.h"
 #include "nn/convolution/rows.h"
 #include "nn/convolution/winograd_tiles.h"
 #include "ops/blas.h"
@@ -15,253 +15,215 @@
 namespace lt::simd {
 namespace {
 
-// If more than one result in this many is in doubt, direct convolution is the quicker repair.
-constexpr int64_t kFewDoubts = 8;
+// The forward pass or the input gradient, for which inputs and outputs change places.
+struct Correlation {
+  Correlation(const ConvolutionJob& job, const WinogradPlan& plan)
+      : job(job),
+        plan(plan),
+        backward(job.pass == ConvolutionJob::kInputGradient),
+        in(job, !backward, true),
+        out(job, backward, false),
+        bias(static_cast<const float*>(job.bias)),
+        channel_pitch(job.depth.kernel * plan.taps),
+        input_pitch(backward ? job.channels * channel_pitch : channel_pitch),
+        output_pitch(backward ? channel_pitch : job.channels * channel_pitch) {}
 
-// The largest magnitude, over all channels, in the 3x3 field of each output.
-class FieldPeaks {
+  const float* kernel(int64_t input, int64_t output) const {
+    const int64_t z = input / in.per_slice, slice = backward ? job.depth.kernel - 1 - z : z;
+    return static_cast<const float*>(job.weight) + input % in.per_slice * input_pitch +
+           output * output_pitch + slice * plan.taps;
+  }
+
+  const ConvolutionJob& job;
+  const WinogradPlan& plan;
+  const bool backward;
+  const Images in, out;
+  const float* const bias;
+  const int64_t channel_pitch, input_pitch, output_pitch;  // between kernels
+};
+
+// The outputs to compute again. Any thread may add to them.
+class Doubts {
  public:
-  // Each of `sets` sets of channels may be noted by a thread of its own.
-  FieldPeaks(int64_t batch, const Images<float>& out, int64_t sets)
-      : batch_(batch),
-        sets_(sets),
-        rows_(round_up(out.height, 4)),
-        pitch_(round_up(out.width, std::max(4, kLanes<float>))),
-        out_(out),
-        peaks_(checked_product(sets * batch, rows_ * pitch_)) {}
+  struct Pixel {
+    int64_t image, y, x;
+    bool empty;  // its field is all zeros
+  };
 
-  // `window` has the peak of each pixel that the patch sees.
-  void note(int64_t set, const Patch& patch, const Peak* window) const {
-    const int64_t width = 4 * patch.columns;
-    for (int64_t x = 0; x < width; x += kLanes<Peak>) {
-      const auto across = [&](int64_t y) LT_LAMBDA {
-        const Peak* at = window + y * kPeakPitch + x;
-        return max(max(load(at), load(at + 1)), load(at + 2));
-      };
-      Peaks above = across(0), level = across(1);
-      for (int64_t y = 0; y < 4 * patch.rows; ++y) {
-        const Peaks below = across(y + 2);
-        Peak* to = row(set, patch.image, 4 * patch.top + y) + 4 * patch.left + x;
-        store_part(reinterpret_cast<float*>(to), Vec<float>(max(max(above, level), below)),
-                   std::min<int64_t>(kLanes<Peak>, width - x));
-        above = std::exchange(level, below);
-      }
-    }
+  void add(const std::vector<Pixel>& found) {
+    const std::lock_guard<std::mutex> guard(lock_);
+    for (const Pixel& pixel : found) (pixel.empty ? empty_ : buried_).push_back(pixel);
   }
 
-  // Calls doubt(image, y, x, whether the field is all zeros) for each output in doubt, in rows of
-  // tiles [begin, end) of the batch.
-  template <class Doubt>
-  void find(int64_t begin, int64_t end, Doubt doubt) const {
-    // A field may be 2^6 times weaker than its window. From 2^100, the transforms could overflow.
-    constexpr Peak kLeeway = 6 << 23, kTooLarge = (127 + 100) << 23;
-    constexpr auto order = std::make_integer_sequence<int, kLanes<Peak>>{};
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t image = i / (rows_ / 4), top = i % (rows_ / 4) * 4;
-      const int height = static_cast<int>(std::min<int64_t>(4, out_.height - top));
-      for (int64_t x = 0; x < out_.width; x += kLanes<Peak>) {
-        const Peak noted = std::min<int64_t>(kLanes<Peak>, round_up(out_.width, 4) - x);
-        Peaks field[4] = {}, window{}, suspect[4], any_suspect{};
-        for (int y = 0; y < 4; ++y) {
-          for (int64_t set = 0; set < sets_; ++set) {
-            const auto* from = reinterpret_cast<const float*>(row(set, image, top + y) + x);
-            field[y] = max(field[y], Peaks(load_part(from, noted)));
-          }
-          window = max(window, field[y]);
-        }
-        window = max(window, shuffle(window, window, [](int lane) { return lane ^ 1; }, order));
-        window = max(window, shuffle(window, window, [](int lane) { return lane ^ 2; }, order));
-        const Peaks inside = first_lanes<float>(std::min<int64_t>(kLanes<Peak>, out_.width - x));
-        for (int y = 0; y < height; ++y) {
-          suspect[y] = inside & ((window - field[y] > kLeeway) | (window >= kTooLarge) |
-                                 ((field[y] == 0) & (window != 0)));
-          any_suspect |= suspect[y];
-        }
-        if (!any(any_suspect)) continue;
-        for (int y = 0; y < height; ++y) {
-          for (int lane = 0; lane < kLanes<Peak>; ++lane) {
-            if (suspect[y][lane]) doubt(image, top + y, x + lane, field[y][lane] == 0);
-          }
-        }
+  // Returns false if there are so many that direct convolution is the quicker repair.
+  bool mend(const Correlation& work) {
+    constexpr int64_t kFewDoubts = 8;
+    const Images& out = work.out;
+    if (kFewDoubts * int64_t(buried_.size()) > out.count * out.height * out.width) return false;
+    parallel_for(out.channels, grain_for(4 * empty_.size()), [&](int64_t begin, int64_t end) {
+      for (const Pixel& at : empty_) {
+        float* to = out.channel(at.image, 0) + at.y * out.width + at.x;
+        for (int64_t c = begin; c < end; ++c) to[c * out.pitch] = work.bias ? work.bias[c] : 0;
       }
-    }
+    });
+    std::sort(buried_.begin(), buried_.end(), [](const Pixel& a, const Pixel& b) {
+      return std::tie(a.image, a.y, a.x) < std::tie(b.image, b.y, b.x);
+    });
+    if (!buried_.empty()) compute_directly(work);
+    return true;
   }
-
-  int64_t tile_rows() const { return batch_ * rows_ / 4; }
 
  private:
-  Peak* row(int64_t set, int64_t image, int64_t y) const {
-    return &peaks_[((set * batch_ + image) * rows_ + y) * pitch_];
-  }
-
-  const int64_t batch_, sets_, rows_, pitch_;
-  const Images<float> out_;
-  const Scratch<Peak> peaks_;
-};
-
-struct Pixel {
-  int64_t image, y, x;
-};
-
-// The forward pass or the input gradient, for which inputs and outputs change places and the kernel
-// is turned half a turn.
-struct CorrelationView {
-  const ConvolutionJob& job;
-  Images<float> in, out;
-  bool backward;
-  int64_t top = backward ? 2 - job.height.padding : job.height.padding;
-  int64_t left = backward ? 2 - job.width.padding : job.width.padding;
-
-  float bias(int64_t output) const {
-    return job.bias ? static_cast<const float*>(job.bias)[output] : 0;
-  }
-  float& result(const Pixel& at, int64_t output) const {
-    return out.channel(at.image, output)[at.y * out.width + at.x];
-  }
-};
-
-// The weights as [output][input][tap], in the order of a field's pixels.
-inline Tensor weights_by_output(const CorrelationView& view) {
-  const Tensor matrix(LT_FLOAT, {view.out.channels, view.in.channels * 9});
-  const auto* from = static_cast<const float*>(view.job.weight);
-  float* to = matrix.data<float>();
-  if (!view.backward) return std::copy_n(from, matrix.numel(), to), matrix;
-  for (int64_t i = 0; i < view.in.channels; ++i) {
-    for (int64_t o = 0; o < view.out.channels; ++o, from += 9) {
-      std::reverse_copy(from, from + 9, to + (o * view.in.channels + i) * 9);
-    }
-  }
-  return matrix;
-}
-
-inline void compute_directly(const CorrelationView& view, const std::vector<Pixel>& pixels) {
-  constexpr int64_t kAtOnce = 64;
-  const Images<float>& in = view.in;
-  const Tensor weights = weights_by_output(view);
-  const int64_t count = pixels.size();
-  parallel_for(parts_of(count, kAtOnce), 1, [&](int64_t begin, int64_t end) {
-    for (int64_t first = begin * kAtOnce; first < std::min(count, end * kAtOnce);
-         first += kAtOnce) {
-      const int64_t taken = std::min(kAtOnce, count - first);
-      const Tensor fields(LT_FLOAT, {taken, in.channels * 9});
-      const Tensor sums(LT_FLOAT, {taken, view.out.channels});
-      for (int64_t i = 0; i < taken * 9; ++i) {
-        const Pixel& at = pixels[first + i / 9];
-        const int64_t y = at.y + i % 9 / 3 - view.top, x = at.x + i % 3 - view.left;
-        const bool inside = y >= 0 && y < in.height && x >= 0 && x < in.width;
-        float* to = fields.data<float>() + i / 9 * in.channels * 9 + i % 9;
-        for (int64_t c = 0; c < in.channels; ++c) {
-          to[9 * c] = inside ? in.channel(at.image, c)[y * in.width + x] : 0;
-        }
+  // Each field becomes a row of a matrix, which multiplies the weights.
+  void compute_directly(const Correlation& work) const {
+    constexpr int64_t kAtOnce = 64;
+    const Images &in = work.in, &out = work.out;
+    const int64_t taps = work.plan.taps, count = buried_.size();
+    const Tensor weights(LT_FLOAT, {out.channels, in.channels * taps});
+    float* const kernels = weights.data<float>();
+    for (int64_t i = 0; i < in.channels; ++i) {
+      const float* from = work.kernel(i, 0);
+      for (int64_t o = 0; o < out.channels; ++o) {
+        copy_row(kernels + (o * in.channels + i) * taps, from + o * work.output_pitch, taps);
       }
-      gemm(sums, 0, 1, fields, weights.transpose(0, 1));
+    }
+    parallel_tasks(parts_of(count, kAtOnce), [&](int64_t task) {
+      const Pixel* pixels = &buried_[task * kAtOnce];
+      const int64_t taken = std::min(kAtOnce, count - task * kAtOnce);
+      const Tensor fields(LT_FLOAT, {taken, in.channels * taps}),
+          sums(LT_FLOAT, {taken, out.channels});
+      for (int64_t i = 0; i < taken; ++i)
+        gather_field(fields.data<float>() + i * fields.size[1], work, pixels[i]);
+      multiply({sums, fields, weights.transpose(0, 1), 0, 1, nullptr, work.bias});
       const float* sum = sums.data<float>();
-      for (int64_t i = first; i < first + taken; ++i) {
-        for (int64_t o = 0; o < view.out.channels; ++o) {
-          view.result(pixels[i], o) = *sum++ + view.bias(o);
+      for (const Pixel* at = pixels; at < pixels + taken; ++at) {
+        float* to = out.channel(at->image, 0) + at->y * out.width + at->x;
+        for (int64_t c = 0; c < out.channels; ++c) to[c * out.pitch] = *sum++;
+      }
+    });
+  }
+
+  static void gather_field(float* field, const Correlation& work, const Pixel& at) {
+    const WinogradPlan& plan = work.plan;
+    const Images& in = work.in;
+    for (int64_t first = 0; first < in.channels; first += in.per_slice) {
+      const float* plane = in.channel(at.image, first);
+      for (int tap = 0; tap < plan.taps; ++tap) {
+        const int64_t y = plan.down.source(at.y, tap / plan.across.kernel);
+        const int64_t x = plan.across.source(at.x, tap % plan.across.kernel);
+        for (int64_t c = 0; c < in.per_slice; ++c) {
+          field[(first + c) * plan.taps + tap] =
+              plane && y >= 0 && x >= 0 ? plane[c * in.pitch + y * in.width + x] : 0;
         }
       }
     }
-  });
-}
-
-// Mends the outputs in doubt. Returns false if there are too many.
-inline bool mend_outputs(const CorrelationView& view, const FieldPeaks& peaks) {
-  const int64_t rows = peaks.tile_rows(), parts = part_count(rows, grain_for(16 * view.out.width));
-  std::vector<std::vector<Pixel>> found(parts);
-  parallel_tasks(parts, [&](int64_t part) {
-    peaks.find(part_start(rows, parts, part), part_start(rows, parts, part + 1),
-               [&](int64_t image, int64_t y, int64_t x, bool empty) {
-                 if (!empty) return found[part].push_back({image, y, x});
-                 for (int64_t o = 0; o < view.out.channels; ++o) {
-                   view.result({image, y, x}, o) = view.bias(o);
-                 }
-               });
-  });
-  std::vector<Pixel>& all = found[0];
-  for (int64_t part = 1; part < parts; ++part) {
-    all.insert(all.end(), found[part].begin(), found[part].end());
   }
-  if (kFewDoubts * static_cast<int64_t>(all.size()) > view.job.batch * view.out.plane()) {
-    return false;
-  }
-  if (!all.empty()) compute_directly(view, all);
-  return true;
-}
 
-// Which kernels' gradients are in doubt, given their nine taps and the peak of their 36 sums. The
-// taps' rounding error is near 2^-25 of that peak, and an ordinary tap is near 2^-8 of it. One at
-// the level of the error may be an exact zero; several well below the ordinary mean that a huge
-// value has cancelled.
-LT_INLINE Peaks doubtful_kernels(const float* taps, Peaks peak) {
-  const Vec<float> noise = Vec<float>(peak) * 0x1p-21f, faint = Vec<float>(peak) * 0x1p-14f;
-  Peaks doubtful = peak >= (127 + 120) << 23, faint_taps{};
-  for (int k = 0; k < 9; ++k) {
-    const Vec<float> size = abs(load(taps + k * kLanes<float>));
-    doubtful |= size < noise;
-    faint_taps -= size < faint;
-  }
-  return doubtful | (faint_taps >= 3);
-}
+  std::mutex lock_;
+  std::vector<Pixel> empty_, buried_;
+};
 
-// Adds one kernel's gradient, as plain sums of products.
-inline void add_kernel_directly(const ConvolutionJob& job, const Images<float>& in,
-                                const Images<float>& out, int64_t filter, int64_t channel) {
-  constexpr int lanes = kLanes<float>;
-  const int64_t pitch = out.width + 2;
-  std::vector<float> padded(pitch * (out.height + 2));
-  double totals[9] = {};
-  for (int64_t image = 0; image < job.batch; ++image) {
-    for (int64_t y = 0; y < in.height; ++y) {
-      copy_row(&padded[(y + job.height.padding) * pitch + job.width.padding],
-               in.channel(image, channel) + y * in.width, in.width);
+// One thread's search for doubts, in the largest magnitude that each pixel has in any channel.
+class Watch {
+ public:
+  Watch(const WinogradPlan& plan, const Tiling& tiling)
+      : pitch(round_up(plan.across.window(tiling.patch_columns), kFloats) + 2 * kFloats),
+        plan_(plan),
+        size_(pitch * plan.down.window(tiling.patch_rows)),
+        peaks_((1 + plan.across.phases) * size_ + kFloats) {}
+
+  // Where the next patch's peaks go, `pitch` to a row.
+  Peak* start() const {
+    std::fill_n(peaks_.data(), size_, 0);
+    return peaks_.data();
+  }
+
+  void judge(const Patch& patch, Doubts& doubts) {
+    spread_along_rows(patch);
+    for (int64_t ty = 0; ty < patch.rows; ++ty) {
+      for (int64_t u = 0; u < 4 * patch.columns; u += kFloats) judge_tiles(patch, ty, u);
     }
-    Vec<float> sums[9] = {};
-    for (int64_t x = 0; x < out.width; x += lanes) {
-      const int64_t count = std::min<int64_t>(lanes, out.width - x);
-      for (int64_t y = 0; y < out.height; ++y) {
-        const Vec<float> factor = load_part(out.channel(image, filter) + y * out.width + x, count);
-        unrolled<9>([&](int k) LT_LAMBDA {
-          sums[k] =
-              fma(factor, load_part(&padded[(y + k / 3) * pitch + x + k % 3], count), sums[k]);
-        });
+    if (!found_.empty()) doubts.add(found_);
+    found_.clear();
+  }
+
+  const int64_t pitch;
+
+ private:
+  Peak* along_row(int phase, int64_t y) const { return &peaks_[(1 + phase) * size_ + y * pitch]; }
+
+  // For each row of the window and each output of a phase, the peak of its field's columns.
+  void spread_along_rows(const Patch& patch) const {
+    const WinogradAxis& across = plan_.across;
+    const int64_t rows = plan_.down.window(patch.rows), count = 4 * patch.columns;
+    for (int phase = 0; phase < across.phases; ++phase) {
+      for (int64_t y = 0; y < rows; ++y) {
+        const auto field = [&](int64_t x) LT_LAMBDA {
+          const Peak* at = &peaks_[y * pitch + x - across.begin];
+          Peaks peak{};
+          for (int shift = across.first[phase]; shift <= across.last[phase]; ++shift)
+            peak = max(peak, load(at + shift));
+          return peak;
+        };
+        for (int64_t u = 0; u < count; u += kFloats) {
+          store(along_row(phase, y) + u,
+                across.step == 1 ? field(u) : evens(field(2 * u), field(2 * u + kFloats)));
+        }
       }
     }
-    for (int k = 0; k < 9; ++k) totals[k] += sum(sums[k]);
   }
-  float* kernel = static_cast<float*>(job.weight) + (filter * in.channels + channel) * 9;
-  for (int k = 0; k < 9; ++k) kernel[k] += static_cast<float>(job.scale * totals[k]);
-}
 
-// Adds the gradients of the kernels that `doubtful`, which is [filter][channel], marks.
-inline void add_doubtful_kernels(const ConvolutionJob& job, const Images<float>& in,
-                                 const Images<float>& out, const char* doubtful) {
-  const int64_t count = in.channels * out.channels;
-  std::vector<int64_t> kernels;
-  for (const char* at = doubtful;
-       (at = static_cast<const char*>(std::memchr(at, 1, doubtful + count - at))); ++at) {
-    kernels.push_back(at - doubtful);
-  }
-  if (2 * kFewDoubts * static_cast<int64_t>(kernels.size()) <= count) {
-    return parallel_for(
-        kernels.size(), grain_for(4 * job.batch * out.plane()), [&](int64_t begin, int64_t end) {
-          for (int64_t i = begin; i < end; ++i) {
-            add_kernel_directly(job, in, out, kernels[i] / in.channels, kernels[i] % in.channels);
-          }
-        });
-  }
-  static const auto directly = tuned<void(void*)>("convolve_directly");
-  const Scratch<float> exact(9 * count);
-  std::fill_n(exact.data(), 9 * count, 0.0f);
-  ConvolutionJob apart = job;
-  apart.weight = exact.data();
-  directly(&apart);
-  for (const int64_t kernel : kernels) {
-    for (int64_t k = 9 * kernel; k < 9 * kernel + 9; ++k) {
-      static_cast<float*>(job.weight)[k] += exact[k];
+  // Judges the tiles of one row whose outputs, in each phase, are a vector from `u` on.
+  void judge_tiles(const Patch& patch, int64_t ty, int64_t u) {
+    // A field may be 2^6 times weaker than its window. From 2^100, the transforms could overflow.
+    constexpr Peak kLeeway = 6 << 23, kTooLarge = (127 + 100) << 23;
+    const WinogradAxis &down = plan_.down, &across = plan_.across;
+    Peaks fields[8][2], window{}, weakest = broadcast(INT32_MAX);
+    const int64_t top = 4 * down.phases * (patch.top + ty),
+                  left = across.phases * (4 * patch.left + u);
+    const int rows = static_cast<int>(std::min<int64_t>(4 * down.phases, down.out - top));
+    const auto columns = [&](int phase) {
+      return std::min<int64_t>(
+          {kFloats, 4 * patch.columns - u, parts_of(across.out - left - phase, across.phases)});
+    };
+    for (int phase = 0; phase < across.phases; ++phase) {
+      const Peaks inside = first_lanes<float>(columns(phase));
+      for (int y = 0; y < 4 * down.phases; ++y) {
+        const int row_phase = down.phases > 1 && y % 2;
+        const int64_t origin = (4 * ty + (down.phases > 1 ? y / 2 : y)) * down.step - down.begin;
+        Peaks field{};
+        for (int shift = down.first[row_phase]; shift <= down.last[row_phase]; ++shift) {
+          field = max(field, load(along_row(phase, origin + shift) + u));
+        }
+        window = max(window, fields[y][phase] = field);
+        if (y < rows) weakest = inside ? min(weakest, field) : weakest;
+      }
+    }
+    window = max(window, shuffle(window, window, [](int lane) { return lane ^ 1; }, kOrder));
+    window = max(window, shuffle(window, window, [](int lane) { return lane ^ 2; }, kOrder));
+    const auto in_doubt = [&](Peaks field) {
+      return (window - field > kLeeway) | (window >= kTooLarge) | ((field == 0) & (window != 0));
+    };
+    if (!any(in_doubt(weakest))) return;
+    for (int y = 0; y < rows; ++y) {
+      for (int phase = 0; phase < across.phases; ++phase) {
+        const Peaks field = fields[y][phase], doubtful = in_doubt(field);
+        for (int64_t lane = 0, count = columns(phase); lane < count; ++lane) {
+          if (!doubtful[lane]) continue;
+          found_.push_back(
+              {patch.image, top + y, left + lane * across.phases + phase, field[lane] == 0});
+        }
+      }
     }
   }
-}
+
+  static constexpr auto kOrder = std::make_integer_sequence<int, kFloats>{};
+
+  const WinogradPlan& plan_;
+  const int64_t size_;
+  const Scratch<Peak> peaks_;
+  std::vector<Doubts::Pixel> found_;
+};
 
 }  // namespace
 }  // namespace lt::simd

@@ -92,7 +92,7 @@ struct PointsToWeights {  // G'
 // to `put(y, x, value)`.
 template <class Matrix, class Get, class Put>
 LT_INLINE void transform(Get get, Put put) {
-  using V = decltype(get(0, 0));
+  using V = Vec<float>;
   V half[Matrix::kTo][Matrix::kFrom];
   unrolled<Matrix::kFrom>([&](int x) LT_LAMBDA {
     V column[Matrix::kFrom], result[Matrix::kTo];
@@ -106,6 +106,23 @@ LT_INLINE void transform(Get get, Put put) {
     unrolled<Matrix::kTo>([&](int x) LT_LAMBDA { put(y, x, result[x]); });
   });
 }
+
+// The same for points that lie `pitch` apart, in rows, and that `read(y, x, place)` reads. They are
+// visited in that order, so rows are transformed first.
+template <class Matrix, class Put, class Read>
+LT_INLINE void transform_points(const float* from, int64_t pitch, Put put, Read read) {
+  transform<Matrix>([&](int x, int y) LT_LAMBDA { return read(y, x, advance(from, pitch)); },
+                    [&](int x, int y, auto value) LT_LAMBDA { put(y, x, value); });
+}
+
+template <class Matrix, class Put>
+LT_INLINE void transform_points(const float* from, int64_t pitch, Put put) {
+  transform_points<Matrix>(from, pitch, put,
+                           [](int, int, const float* point) LT_LAMBDA { return load(point); });
+}
+
+// Every block of taps needs the points that are not on the square's edge.
+constexpr bool is_inner(int y, int x) { return y > 0 && y < 5 && x > 0 && x < 5; }
 
 }  // namespace
 }  // namespace lt::simd

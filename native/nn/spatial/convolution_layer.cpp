@@ -50,9 +50,7 @@ class Call {
     require_layer_type(result, input);
     result.resize(outward(sizes));
     Tensor view = inward(result);
-    Tensor made = layer_.features_last ? input.blank() : view;
-    compute(made);
-    if (made.storage != view.storage) copy(view, made);
+    compute(view);
   }
 
   // Views of a dense weight and bias with their elements in the engine's order.
@@ -71,7 +69,8 @@ class Call {
   }
 
   Tensor filters(const Tensor& weight) const {
-    return ordered_weight(weight.contiguous()).contiguous().view(filter_sizes);
+    const Tensor ordered = ordered_weight(weight.contiguous());
+    return layer_.filters == Filters::kFrames ? ordered : ordered.contiguous().view(filter_sizes);
   }
 
   Window window;
@@ -171,6 +170,10 @@ void ConvolutionLayer::accumulate(const Tensor& grad_weight, const Tensor* grad_
   const Call call(*this, input, grad_weight);
   const Tensor given = call.checked_gradient(grad_output);
   const auto add_both = [&](const Tensor* biases) {
+    if (filters == Filters::kFrames && grad_weight.is_contiguous()) {
+      return convolve_weight_gradient(call.filters(grad_weight), biases, call.input, given, scale,
+                                      call.window);
+    }
     const auto order = [&](const Tensor& dense) { return call.ordered_weight(dense); };
     accumulate_into(grad_weight, order, [&](const Tensor& dense) {
       const Tensor kernels = dense.view(call.filter_sizes);

@@ -73,7 +73,8 @@ void keep(Tensor* finput, const Tensor& input, std::initializer_list<const Tenso
   // cunn rereads the input, and a copy would double what a GPU holds of each activation.
   if (input.blank().device > 0) return finput->resize({});
   finput->resize_as(input);
-  copy(*finput, input);
+  static const auto copy_past_cache = tuned<bool(void*, void*)>("copy_past_cache");
+  if (!copy_past_cache(finput, const_cast<Tensor*>(&input))) copy(*finput, input);
 }
 
 // Whether a layer's weight gradient is that of the input which forward saw, or of the tensor as it

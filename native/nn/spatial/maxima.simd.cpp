@@ -132,8 +132,9 @@ struct Search {
       return shuffle<tap_in_pair<T>>(low, high, kEachLane);
     }
 
-    LT_INLINE void challenge(const T* first, Places place) {
-      const V value = load(first);
+    LT_INLINE void challenge(const T* first, Places place) { challenge(load(first), place); }
+
+    LT_INLINE void challenge(V value, Places place) {
       const Places wins = kNanWins ? (value > best) | (value != value) : value > best;
       where = wins ? place : where;
       best = kNanWins ? (wins ? value : best) : simd::max(value, best);
@@ -225,6 +226,49 @@ struct Search {
     }
   }
 
+  // At stride 1, with an output as large as the input, a plane is one long row: lanes whose tap
+  // lies beyond an edge are masked. They read the neighbouring planes, so those must exist.
+  static void search_unstrided(const Job& job, int64_t begin, int64_t end) {
+    constexpr int lanes = simd::kLanes<T>;
+    using Windows = Run<lanes, kAnyStride>;
+    using Places = typename Windows::Places;
+    using Place = typename Windows::Place;
+    using Unsigned = Vec<std::make_unsigned_t<Place>>;
+    const auto &y = job.regions.axes[1], &x = job.regions.axes[2];
+    const Place area = job.regions.input.area, width = job.regions.input.axis[2];
+    const Place top = y.spans[0].origin, left = x.spans[0].origin, rows = y.kernel,
+                columns = x.kernel;
+    std::vector<Place> column_of(area);
+    for (Place i = 0, at = 0; i < area; ++i, at = at + 1 < width ? at + 1 : 0) column_of[i] = at;
+    for (int64_t first = begin * area; first < end * area; first += area) {
+      for (Place next = 0; next < area; next += lanes) {
+        const Place i = std::min(next, area - lanes);
+        Windows run{0, Windows::places(-1)};
+        const Places own_column = simd::load(&column_of[i]), own = simd::lane_numbers<Place>() + i;
+        for (Place dy = top; dy < top + rows; ++dy) {
+          for (Place dx = left; dx < left + columns; ++dx) {
+            const Places place = own + (dy * width + dx);
+            const auto inside = (Unsigned(own_column + dx) < Unsigned(Windows::places(width))) &
+                                (Unsigned(place) < Unsigned(Windows::places(area)));
+            const Vec<T> value =
+                inside ? simd::load(job.input + first + i + dy * width + dx) : kLeast - Vec<T>{};
+            if (kNanWins) run.where = inside & (run.where < 0) ? place : run.where;
+            run.challenge(value, place);
+          }
+        }
+        run.store(job.values + first + i, job.indices + first + i);
+      }
+    }
+  }
+
+  static bool is_unstrided(const Regions& regions) {
+    const auto& [z, y, x] = regions.axes;
+    return !z.kernel && regions.input.axis[0] == 1 && y.stride == 1 && x.stride == 1 &&
+           y.dilation * x.dilation == 1 && regions.input.axis == regions.output.axis &&
+           regions.input.area >= simd::kLanes<T> && regions.input.area <= INT32_MAX / 4 &&
+           y.kernel < regions.input.axis[1] && x.kernel <= regions.input.axis[2];
+  }
+
   // Takes the widest vectors that a row has enough whole windows for.
   template <int Lanes>
   static void choose(Job& job, Whole columns) {
@@ -274,7 +318,15 @@ struct Search {
       choose<simd::kLanes<T>>(job, Whole(regions.axes[2]));
     }
     parallel_for(regions.input.count, grain_for(regions.input.area + regions.output.area),
-                 [&](int64_t begin, int64_t end) { search_planes(job, begin, end); });
+                 [&](int64_t begin, int64_t end) {
+                   const int64_t first = std::max<int64_t>(begin, 1),
+                                 last = std::min(end, regions.input.count - 1);
+                   if (first >= last || !is_unstrided(regions))
+                     return search_planes(job, begin, end);
+                   if (begin < first) search_planes(job, begin, first);
+                   search_unstrided(job, first, last);
+                   if (last < end) search_planes(job, last, end);
+                 });
   }
 };
 

@@ -50,22 +50,17 @@ template <class T>
 void forward(const Sizes& n, const Tensor& input, const Tensor& output, const Tensor& weight,
              const Tensor* bias) {
   T* y = output.data<T>();
-  if (bias) {
-    const Tensor dense = bias->contiguous();
-    const T* b = dense.data<T>();
-    parallel_for(n.batch, grain_for(n.out), [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end; ++row) std::copy_n(b, n.out, y + row * n.out);
-    });
-  }
+  const Tensor dense_bias = bias ? bias->contiguous() : weight.blank();
+  const T* b = dense_bias.data<T>();
   if (!n.few() || !input.is_contiguous() || !weight.is_contiguous()) {
-    return gemm(n.rows(output), bias ? 1 : 0, 1, n.rows(input), weight.transpose(0, 1));
+    return multiply({n.rows(output), n.rows(input), weight.transpose(0, 1), 0, 1, nullptr, b});
   }
   const T *x = input.data<T>(), *w = weight.data<T>();
   for (int64_t row = 0; row < n.batch; ++row, x += n.in, y += n.out) {
     for (int64_t o = 0; o < n.out; ++o) {
       T sum = 0;
       for (int64_t i = 0; i < n.in; ++i) sum += w[o * n.in + i] * x[i];
-      y[o] = bias ? y[o] + sum : sum;
+      y[o] = bias ? b[o] + sum : sum;
     }
   }
 }
@@ -78,7 +73,7 @@ void Linear_updateOutput(const Tensor& input, Tensor& output, const Tensor& weig
   require_separate(output, bias, "the bias");
   const Tensor x = input;
   output.resize(n.with_width(n.out));
-  const DenseResult y(output, {&x, &weight});
+  const DenseResult y(output, {&x, &weight, bias});
   with_float(weight.type, [&](auto zero) { forward<decltype(zero)>(n, x, y, weight, bias); });
   y.finish();
 }
