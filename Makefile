@@ -54,7 +54,7 @@ sanitize: setup .venv/pytorch
 	$(BIN)/python -m pytest -q -n auto --dist loadfile --capture=sys $(addprefix tests/,$(SANITIZED))
 
 bench: setup .venv/pytorch
-	$(BIN)/python benchmarks/run.py $(if $(TORCH7),--torch7 $(TORCH7))
+	$(BIN)/python benchmarks/run.py $(if $(TORCH7),--torch7 $(TORCH7)) $(if $(RELEASED),--released $(RELEASED))
 
 cuda-pytorch: | .venv/tools
 	$(BIN)/python -c 'import torch; assert torch.version.cuda' 2> /dev/null \

@@ -22,7 +22,7 @@ MODELS = {"resnet50": 2, "dcgan": 3}
 def build(new_runtime, monkeypatch):
     monkeypatch.setenv("BATCH_SCALE", "0.0625")
     lua, path = new_runtime(), BENCHMARKS / "workloads.lua"
-    definitions = re.split("^local function measure", path.read_text(), flags=re.M)[0]
+    definitions = re.split(r"^paths.dofile\(.timing", path.read_text(), flags=re.M)[0]
     setups = lua.eval("loadstring(...)()", definitions + "return setups", f"@{path}")
     models = lua.eval("dofile(...)", str(BENCHMARKS / "gpu_models.lua"))
 
