@@ -12,7 +12,6 @@ from luatorch._convert.graph.nodes import leaves, mapped
 
 onnx = pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
-torch = pytest.importorskip("torch")
 
 OURS = re.findall(r"define\('(\w+)'", PRELUDE)
 # Their backward passes in Lua are no derivatives, or their forward passes change their weights.
@@ -109,6 +108,7 @@ def test_onnx(author, tmp_path, code, shapes):
 
 @pytest.mark.parametrize(("code", "shapes"), [*CASES, *NETWORKS.values()])
 def test_pytorch(author, code, shapes):
+    torch = pytest.importorskip("torch")
     model = build(author, code, "double")
     net = models.to_pytorch(model, *samples(shapes, 2, np.float64))
     arrays = samples(shapes, 5, np.float64)

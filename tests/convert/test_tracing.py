@@ -167,6 +167,30 @@ def test_free_sizes(author, tmp_path, code, size):
         np.testing.assert_allclose(actual, expected.numpy(), atol=1e-4)
 
 
+def test_a_loop_over_time_stays_a_loop(author, tmp_path):
+    model, path = (
+        evaluated(author, "S(nn.Elman(3, 4), nn.Bottle(nn.Linear(4, 2)))"),
+        tmp_path / "a.onnx",
+    )
+    net = luatorch.to_pytorch(model, torch.randn(1, 6, 3), free=(2,))
+    luatorch.to_onnx(model, path, torch.randn(1, 6, 3), free=(2,))
+    assert source_of(net).count("tanh") == 1
+    for x in (torch.randn(2, 1, 3), torch.randn(3, 20, 3)):
+        expected = model.forward(x.numpy()).numpy()
+        session = onnxruntime.InferenceSession(path)
+        for actual in (net(x).detach(), session.run(None, {"input": x.numpy()})[0]):
+            np.testing.assert_allclose(actual, expected, atol=1e-5)
+
+
+def test_a_loop_whose_rounds_differ_is_written_out(author):
+    author.execute("""define('Uneven', function(self, x)
+        self.output:resizeAs(x)
+        for t = 1, x:size(2) do self.output[{{}, t}]:mul(x[{{}, t}], t > 5 and 3 or 2) end
+        return self.output end)""")
+    net = luatorch.to_pytorch(author.eval("nn.Uneven()"), torch.randn(1, 7, 2))
+    assert net(torch.ones(1, 7, 2))[0, :, 0].tolist() == [2, 2, 2, 2, 2, 3, 3]
+
+
 def test_a_size_that_is_in_the_code_is_enforced(author):
     net = luatorch.to_pytorch(author.eval("nn.Crop(1)"), torch.randn(1, 1, 6, 6))
     with pytest.raises(ValueError, match="expected Nx1x6x6"):

@@ -39,7 +39,9 @@ def _broadcast(operands: Sequence[Any]) -> Shape:
 class Builder:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self._count = itertools.count()
+        self.made: list[Node] = []
+        # A loop's first state must not be simplified away. It is "filled" until the loop is found.
+        self.keeps_fills = False
 
     def op(
         self,
@@ -53,7 +55,8 @@ class Builder:
         operands = list(nodes_in([arguments, options]))
         shape = operands[0].shape if shape is None else tuple(shape)
         dtype = np.dtype(dtype or operands[0].dtype)
-        node = Node(op, arguments, options, shape, dtype, self.scope, next(self._count))
+        node = Node(op, arguments, options, shape, dtype, self.scope, len(self.made))
+        self.made.append(node)
         node.flaw = max(nodes_in([x.flaw for x in operands]), key=lambda x: x.order, default=None)
         return node
 
@@ -78,7 +81,7 @@ class Builder:
         return node
 
     def full(self, shape: Shape, value: Any, dtype: Any) -> Node:
-        return self.op("full", value, shape=shape, dtype=dtype)
+        return self.op("filled" if self.keeps_fills else "full", value, shape=shape, dtype=dtype)
 
     def made_by(self, x: Any, *ops: str) -> bool:
         """Whether `x` is one of these operations, and of the present layer or one inside it."""

@@ -9,6 +9,7 @@ serves any number of spatial dimensions. These are not PyTorch's:
     noise           x plus normal noise of that deviation, in training
     index           x[key], with a whole number or a slice for each dimension
     cast            x in the node's type
+    loop            (count, first states, what else it reads): the slices of a `Body`, stacked
     layer           a Lua layer that could not be traced, for a `reason`
     flaw            a value that could not be traced, for a `reason`
 """
@@ -69,6 +70,17 @@ class Node:
     @property
     def operands(self) -> list["Node"]:
         return list(nodes_in([self.arguments, self.options]))
+
+
+@dataclass(eq=False)
+class Body:
+    """One round of a loop. The `counter` and the `states` are its inputs."""
+
+    counter: Node
+    states: list[Node]
+    nodes: list[Node]
+    updates: list[Node]  # the states of the next round
+    piece: Node  # its slice of the result
 
 
 def leaves(structure: Any) -> Iterator[Any]:

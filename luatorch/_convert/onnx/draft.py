@@ -27,6 +27,7 @@ class Draft:
 
     def __init__(self) -> None:
         self.place = ""  # of the layer that is being written
+        self.count = 0  # of nodes, with those inside loops
         self.values: dict[Node, Any] = {}
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
@@ -68,7 +69,7 @@ class Draft:
         names = ["" if operand is None else self.name(operand) for operand in operands]
         while not names[-1]:
             names.pop()
-        name = f"{self.place}/{kind}_{len(self.nodes)}"
+        name, self.count = f"{self.place}/{kind}_{self.count}", self.count + 1
         outputs = [name, *(f"{name}_{position}" for position in range(1, count))]
         self.nodes.append(onnx.helper.make_node(kind, names, outputs, name, **attributes))
         return outputs
@@ -86,6 +87,8 @@ class Draft:
             return np.array(value, dtype)
         if not value.is_size:
             return value
+        if (known := self.known(value)) is not None:
+            return known.astype(dtype).reshape(())
         return self.op("Cast", self.op("Squeeze", value, [0]), to=type_code(dtype))
 
     def size(self, x: Node, axis: int) -> Any:

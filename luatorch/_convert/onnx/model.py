@@ -10,6 +10,7 @@ from luatorch._convert.graph.nodes import Graph, Node, Scope, nodes_in
 from luatorch._convert.graph.sizes import varies
 from luatorch._convert.onnx import arithmetic, layers, shapes
 from luatorch._convert.onnx.draft import Draft, Unsupported, type_code
+from luatorch._convert.onnx.loops import loop
 
 TRANSLATIONS = arithmetic.TRANSLATIONS | layers.TRANSLATIONS | shapes.TRANSLATIONS
 _OPSET, _IR_VERSION = 13, 7
@@ -28,28 +29,37 @@ def _place(scope: Scope) -> str:
 def _translate(graph: Graph, draft: Draft) -> list[tuple[Scope, str]]:
     """Returns the layers that were traced but have no counterpart, and why."""
     blocked = []
-    for node in (node for node in graph.nodes if node.op != "input"):
+
+    def translate(node: Node) -> None:
         draft.place = _place(node.scope)
-        draft.values[node] = (
-            ["missing"] * node.options.get("count", 2) if node.dtype == object else "missing"
-        )
+        count = node.options.get("count", 2)
+        draft.values[node] = ["missing"] * count if node.dtype == object else "missing"
         try:
             if node.op in TRANSLATIONS:
-                draft.values[node] = TRANSLATIONS[node.op](
-                    draft, node, *node.arguments, **node.options
-                )
+                translation = TRANSLATIONS[node.op]
+                draft.values[node] = translation(draft, node, *node.arguments, **node.options)
+            elif node.op == "loop":
+                draft.values[node] = loop(draft, node, translate)
             elif node.op not in ("layer", "flaw"):
                 raise Unsupported(f"ONNX has no counterpart of {node.op}")
         except Unsupported as error:
             blocked.append((node.scope, str(error)))
+
+    for node in graph.nodes:
+        if node.op != "input":
+            translate(node)
     return blocked
+
+
+def _with_inner(node: onnx.NodeProto) -> list[onnx.NodeProto]:
+    return [node, *(inner for attribute in node.attribute for inner in attribute.g.node)]
 
 
 def _without_unused(draft: Draft, outputs: list[str]) -> tuple[list[Any], list[Any]]:
     wanted, nodes = set(outputs), []
     for node in reversed(draft.nodes):
         if wanted.intersection(node.output):
-            wanted.update(node.input)
+            wanted.update(name for each in _with_inner(node) for name in each.input)
             nodes.append(node)
     return nodes[::-1], [constant for constant in draft.constants if constant.name in wanted]
 
@@ -60,7 +70,7 @@ def _expose(draft: Draft, node: Node, name: str) -> None:
     if not any(value in other.output for other in draft.nodes) or value.startswith("output"):
         draft.nodes.append(onnx.helper.make_node("Identity", [value], [name], name))
         return
-    for other in draft.nodes:
+    for other in (each for outer in draft.nodes for each in _with_inner(outer)):
         for names in (other.input, other.output):
             names[:] = [name if each == value else each for each in names]
     draft.values |= {

@@ -3,7 +3,7 @@
 import collections
 import itertools
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +45,10 @@ class _Layout:
         uses = collections.Counter(x for step in steps for x in step.inputs)
         uses.update(self._returned * (1 if len(self._returned) == 1 else 2))
         for step in steps:
+            if step.node and step.node.op == "loop":
+                for x in step.node.arguments[2]:  # these are computed once, before it
+                    self._inlined.pop(x, None)
+                continue
             self._shorten(step)
             result = step.outputs[0]
             if result and not step.unpacks:
@@ -75,11 +79,12 @@ class _Layout:
         parts = (self._reads(self._inlined[x].inputs) if x in self._inlined else [x] for x in nodes)
         return list(itertools.chain.from_iterable(parts))
 
-    def name_variables(self) -> None:
+    def name_variables(self, reserved: Iterable[str] = ()) -> None:
         """A value that is soon used up takes x or y in turn; one that lasts gets its own name."""
         last = {x: n for n, step in enumerate(self.lines) for x in self._reads(step.inputs)}
         last |= dict.fromkeys(self._reads(self._returned), len(self.lines))
         busy = {name: last.get(node, -1) for node, name in self.variables.items()}
+        busy |= dict.fromkeys(reserved, len(self.lines) + 1)
         counts = collections.Counter[str]()
         for n, step in enumerate(self.lines):
             for node in nodes_in(step.outputs):
@@ -92,6 +97,41 @@ class _Layout:
                     counts[given or "y"] += 1
                     name = f"{given or 'y'}{counts[given or 'y']}"
                 self.variables[node], busy[name] = name, max(last.get(node, n), n + 1)
+
+    def statements(self) -> list[str]:
+        lines = []
+        for step in self.lines:
+            if step.node and step.node.op == "loop":
+                lines += _loop(step.node, self)
+                continue
+            targets = ", ".join(self.variables[x] if x else "_" for x in step.outputs)
+            targets = f"({targets},)" if step.unpacks and len(step.outputs) == 1 else targets
+            lines += _wrapped(f"{targets} = {step.text(self.text).code}")
+        return lines
+
+
+def _loop(node: Node, outer: _Layout) -> list[str]:
+    count, starts, reads = node.arguments
+    body, used = node.options["body"], list(dict.fromkeys(outer.variables.values()))
+    counter, outputs, *states = distinct([*used, "t", "outputs", *["state"] * len(starts)])[
+        len(used) :
+    ]
+    known = {x: outer.text(x).code for x in reads} | {body.counter: counter}
+    steps = [Step(x.operands, [x], x) for x in body.nodes]
+    inner = _Layout(
+        steps, [body.piece, *body.updates], known | dict(zip(body.states, states, strict=True))
+    )
+    inner.name_variables([*used, counter, outputs, *states])
+    lines = [*inner.statements(), f"{outputs}.append({inner.text(body.piece).code})"]
+    if states:
+        lines.append(f"{', '.join(states)} = {', '.join(inner.text(x).code for x in body.updates)}")
+    return [
+        *(f"{name} = {outer.text(x).code}" for name, x in zip(states, starts, strict=True)),
+        f"{outputs} = []",
+        f"for {counter} in range({outer.text(count).code}):",
+        *("    " + line for line in lines),
+        f"{outer.variables[node]} = torch.stack({outputs}, dim={node.options['dim']})",
+    ]
 
 
 def _wrapped(line: str) -> list[str]:
@@ -136,10 +176,7 @@ def method(
         else:
             parameters.append(f"table_{n}_")
             unpack(argument, parameters[-1])
-    for step in layout.lines:
-        targets = ", ".join(layout.variables[x] if x else "_" for x in step.outputs)
-        targets = f"({targets},)" if step.unpacks and len(step.outputs) == 1 else targets
-        body += _wrapped(f"{targets} = {step.text(layout.text).code}")
+    body += layout.statements()
     code = literal(returned, layout.text).code
     is_bare = isinstance(returned, tuple) and len(returned) > 1
     body += _wrapped(f"return {code[1:-1] if is_bare else code}")

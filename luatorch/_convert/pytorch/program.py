@@ -89,7 +89,8 @@ def _add_guards(graph: Graph, root: Module, inputs: dict[Node, str]) -> None:
 
 
 def _sizes(node: Node, letters: dict[Any, str]) -> str:
-    unused = (letter for letter in "NHWDABCEFG" if letter not in letters.values())
+    choices = {4: "NHW", 5: "NDHW"}.get(node.rank, "NT") + "ABCEFG"
+    unused = (letter for letter in choices if letter not in letters.values())
     for size in (size for size in node.shape if varies(size) and size not in letters):
         letters[size] = next(unused, "?") if node.op == "input" else "?"
     return " x ".join(letters.get(size) or str(size) for size in node.shape)

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -111,6 +111,14 @@ class Memory:
     def remember(self, place: Place, value: Node) -> None:
         """Until it is written, the present layer finds this value in this tensor."""
         self._storage(place).known.setdefault(self._builder.scope, []).append((place, value))
+
+    def checkpoint(self) -> Callable[[], None]:
+        """A function that takes back whatever happens from now on."""
+        saved = {
+            address: replace(x, writes=[*x.writes], known={k: [*v] for k, v in x.known.items()})
+            for address, x in self._storages.items()
+        }
+        return functools.partial(setattr, self, "_storages", saved)
 
     def lose(self, storage: int, reason: str) -> None:
         self._storages[storage] = _Storage(loss=reason)

@@ -1,14 +1,15 @@
 """Goes through the recordings of all trials in step, and builds the nodes."""
 
+import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from luatorch._convert.graph.builder import Builder
+from luatorch._convert.graph.builder import Builder, replaced
 from luatorch._convert.graph.nodes import Node, Scope, leaves, mapped, nodes_in
 from luatorch._convert.graph.sizes import SizeDependent, merged, product
 from luatorch._convert.source import text_of
-from luatorch._convert.tracing import layer_kernels, rules, tensor_kernels
+from luatorch._convert.tracing import layer_kernels, loops, rules, tensor_kernels
 from luatorch._convert.tracing.memory import Memory, Place
 from luatorch._convert.tracing.recording import RANDOM, Call, Kernel, Sighting
 from luatorch._convert.tracing.tensor_kernels import Result, Untraceable
@@ -189,6 +190,10 @@ class Replay:
         trials = [list(self._steps(call, leaks)) for call in calls]
         if leaks and scope.stock not in rules.ONLOOKERS:
             raise Untraceable(leaks[0])
+        if not scope.stock and isinstance(places, Place):
+            for rhythm in loops.rhythms(trials, places.shape):
+                if value := self._loop(trials, rhythm, places):
+                    return self._adopt(calls[0], places, [value])
         labels = [[x.name if isinstance(x, Kernel) else x.number for x in each] for each in trials]
         if any(each != labels[0] for each in labels):
             raise Untraceable(SIZE_DEPENDENT)
@@ -205,6 +210,30 @@ class Replay:
             if node.flaw and node.flaw.scope is scope:
                 raise Untraceable(node.flaw.options["reason"])
         return output
+
+    def _loop(
+        self, trials: Sequence[Sequence[Any]], rhythm: loops.Rhythm, place: Place
+    ) -> Node | None:
+        builder, undo, marks = self.builder, self.memory.checkpoint(), []
+        first, builder.keeps_fills = len(builder.made), True
+        try:
+            for position in range(rhythm.start + loops.ROUNDS * rhythm.period):
+                if position >= rhythm.start and (position - rhythm.start) % rhythm.period == 0:
+                    marks.append(len(builder.made))
+                if len({steps[position].name for steps in trials}) > 1:
+                    raise loops.Irregular
+                self._kernel([steps[position] for steps in trials])
+            view = place.view._replace(sizes=replaced(place.shape, rhythm.axis, loops.ROUNDS))
+            marks.append(len(builder.made))
+            stack = self.memory.read(dataclasses.replace(place, view=view))
+            return loops.rolled(builder, marks, stack, place.shape)
+        except (loops.Irregular, SizeDependent):
+            undo()
+            return None
+        finally:
+            builder.keeps_fills = False
+            for node in builder.made[first:]:
+                node.op = "full" if node.op == "filled" else node.op
 
     def _translated(self, name: str, arguments: list[Any], results: dict[int, Place]) -> Any:
         if name not in TRANSLATIONS:
