@@ -1,5 +1,6 @@
 """Compares a converted model with the Lua one, on an input that it was not made from."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -9,11 +10,14 @@ from luatorch._convert.graph.nodes import leaves
 from luatorch._convert.graph.sizes import shape_text
 from luatorch._convert.source import ConversionError
 from luatorch._convert.tracing.trace import Trace, size_advice
+from luatorch._lua.errors import LuaError
 
 _TOLERANCE, _FLOOR = 1e-3, 1e-6  # as a share of an output's largest value, and at least
 # Rounding may tip a near tie, which these turn into a large difference. Another input has none.
 _JUMPING = frozenset(("max_unpool", "floor", "ceil", "trunc", "sign", "topk", "sort", "min", "max"))
 _ATTEMPTS = 3
+
+Run = Callable[[list[Any]], list[Any]]
 
 
 def _difference(expected: list[Any], actual: list[Any]) -> tuple[float, bool]:
@@ -37,11 +41,10 @@ def _difference(expected: list[Any], actual: list[Any]) -> tuple[float, bool]:
     return largest, is_wrong
 
 
-def check(trace: Trace, engine: str, run: Callable[[list[Any]], list[Any]]) -> str:
-    """Returns a sentence about the largest difference, or raises ConversionError."""
+def _check(trace: Trace, engine: str, run: Run, shift: int) -> str:
     jumps = any(node.op in _JUMPING for node in trace.graph.nodes)
     for seed in range(1, 1 + (_ATTEMPTS if jumps else 1)):
-        inputs, expected = trace.probe(seed)
+        inputs, expected = trace.probe(seed, shift)
         where = f"on {' and '.join(shape_text(array.shape) for array in leaves(inputs))}"
         try:
             largest, is_wrong = _difference(list(leaves(expected)), run(inputs))
@@ -56,3 +59,17 @@ def check(trace: Trace, engine: str, run: Callable[[list[Any]], list[Any]]) -> s
         f"the result differs from Lua's by {largest:.2g} in {engine} {where}. A layer may compute "
         "outside the kernels, or depend on sizes in a way that the trials did not show"
     )
+
+
+def check(trace: Trace, engine: str, run: Run) -> str:
+    """Returns a sentence about the largest difference, or raises ConversionError."""
+    # A few trials do not tell how a size is rounded when it is divided, so each remainder is tried.
+    divisors = [node.arguments[1] for node in trace.graph.nodes if node.op == "floordiv"]
+    for shift in range(1, max(divisors, default=1)):
+        with contextlib.suppress(LuaError):
+            _check(trace, engine, run, shift)
+    try:
+        return _check(trace, engine, run, 0)
+    except LuaError as error:
+        advice = size_advice(trace.request)
+        raise ConversionError(f"it fails on the input for the check{advice}: {error.message}") from None

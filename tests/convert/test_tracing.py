@@ -5,6 +5,7 @@ import inspect
 
 import numpy as np
 import pytest
+from caffe import Net
 
 import luatorch
 
@@ -296,3 +297,16 @@ def test_a_stored_method_is_traced(saved, command, tmp_path):
         command("convert", source, tmp_path / "net.py", "--input-shape=1x1", "--bytecode")[0] == 0
     )
     assert imported(tmp_path / "net.py").load()(torch.full((1, 1), 3.0)).item() == 6
+
+
+def test_a_caffe_model_keeps_its_names(command, tmp_path):
+    caffe = Net()
+    caffe.add("conv1/3x3", "Convolution", (2, 4, 3, 3), (2,), num_output=2, kernel_size=3)
+    caffe.add("pool1", "Pooling", pool="MAX", kernel_size=2, stride=2)
+    caffe.add("fc", "InnerProduct", (3, 32), (3,), num_output=3)
+    prototxt, weights = caffe.save(tmp_path)
+    options = "convert", weights, tmp_path / "net.py", "--input-shape=1x4x9x9"
+    assert "--prototxt" in command(*options)[2]
+    assert command(*options, "--prototxt", prototxt)[0] == 0
+    net = imported(tmp_path / "net.py").load()
+    assert [name for name, _ in net.named_children()] == ["conv1_3x3", "pool1", "torch_view", "fc"]

@@ -58,10 +58,13 @@ def _max_pool(g: Draft, node: Node, x: Node, **options: Any) -> Any:
 def _max_unpool(
     g: Draft, node: Node, x: Node, indices: Node, output_size: Any, **window: Any
 ) -> str:
-    """ONNX's indices are places in the whole batch, which has as many planes as the pooling's."""
+    """ONNX's indices are places in the whole batch. Few importers have MaxUnpool."""
     sizes = [output_size] if isinstance(output_size, Node) else list(output_size)
     shape = [g.size(x, 0), g.size(x, 1), *sizes]
-    return g.op("MaxUnpool", x, indices, shape, **_window(x, window))
+    zeros, places, values = (
+        g.op("Reshape", each, [-1]) for each in (g.op("ConstantOfShape", shape), indices, x)
+    )
+    return g.op("Reshape", g.op("ScatterElements", zeros, places, values), shape)
 
 
 def _avg_pool(g: Draft, node: Node, x: Node, **options: Any) -> str:

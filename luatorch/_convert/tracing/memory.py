@@ -32,7 +32,11 @@ class Place:
     def of(cls, sightings: Sequence[Sighting]) -> "Place":
         operands = [sighting.operand for sighting in sightings]
         sizes = merged_shape(x.sizes for x in operands)
-        strides = merged_shape(x.strides for x in operands)
+        # Where a size is 1 in some trials, its stride there does not show that it is expanded.
+        strides = tuple(
+            0 if 0 in getattr(stride, "values", ()) else stride
+            for stride in merged_shape(x.strides for x in operands)
+        )
         view, first = View(merged(x.offset for x in operands), sizes, strides), operands[0]
         contents = [sighting.contents for sighting in sightings]
         dtype, is_random = elements.ALL[first.type].dtype, sightings[0].is_random

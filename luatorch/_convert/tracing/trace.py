@@ -63,10 +63,10 @@ class Trace:
                     limits[source] = min(count, limits.get(source, count))
         return limits
 
-    def probe(self, seed: int) -> tuple[list[Any], Any]:
+    def probe(self, seed: int, shift: int = 0) -> tuple[list[Any], Any]:
         """New inputs, of another size where sizes are free, and Lua's output for them."""
         random, limits = np.random.default_rng(seed), self.index_limits()
-        inputs = self.request.inputs(self.request.resizing(_CHECK, self.step), random)
+        inputs = self.request.inputs(self.request.resizing(_CHECK, self.step, shift), random)
         nodes = dict(zip(map(id, leaves(inputs)), leaves(self.graph.inputs), strict=True))
 
         def varied(array: NDArray[Any], low: float) -> NDArray[Any]:

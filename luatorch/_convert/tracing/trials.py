@@ -55,12 +55,12 @@ class Request:
         )
         yield min(sizes)
 
-    def resizing(self, trial: int, step: int) -> Resizing:
+    def resizing(self, trial: int, step: int, shift: int = 0) -> Resizing:
         """Each free size takes its own course, so that no two are mistaken for each other."""
         sizes: Resizing = {} if self.fixed_batch else {0: lambda _: _BATCHES[trial]}
         for n, axis in enumerate(self.free_axes):
             scale, steps = ((1, 0), (1, n + 1), (2, n), (1, 3 if n == 0 else n))[trial]
-            sizes[axis] = lambda size, scale=scale, steps=steps: scale * size + steps * step
+            sizes[axis] = lambda size, scale=scale, steps=steps + shift: scale * size + steps * step
         return sizes
 
     def inputs(self, resizing: Resizing, random: np.random.Generator) -> list[Any]:

@@ -261,11 +261,15 @@ def _sources(
         stride = [each for each in written if at_most(each, view.strides[d])][-1]
         step = view.strides[d] // stride
         if isinstance(step, int) and step > 1 and view.strides[d] % stride == 0:
-            length = (view.sizes[d] - 1) * step + 1
-            source = View(
-                view.offset, replaced(view.sizes, d, length), replaced(view.strides, d, stride)
-            )
-            yield source, functools.partial(builder.narrow, axis=d, part=slice(0, length, step))
+            least = (view.sizes[d] - 1) * step + 1
+            # A slice that runs to the end needs no formula for its stop.
+            wholes = [n for write in writes for n, each in write.view.steps if each == stride]
+            ends = [whole - start for whole in wholes[:1] for start in range(step)]
+            ends = [end for end in ends if at_most(least, end) and at_most(end, least + step - 1)]
+            for length in (*ends, least):
+                sizes, strides = replaced(view.sizes, d, length), replaced(view.strides, d, stride)
+                sample = functools.partial(builder.narrow, axis=d, part=slice(0, length, step))
+                yield View(view.offset, sizes, strides), sample
 
 
 def _unfold(builder: Builder, sizes: Shape, outer: int, inner: int, step: int, x: Node) -> Node:
