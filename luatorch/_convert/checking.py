@@ -72,4 +72,6 @@ def check(trace: Trace, engine: str, run: Run) -> str:
         return _check(trace, engine, run, 0)
     except LuaError as error:
         advice = size_advice(trace.request)
-        raise ConversionError(f"it fails on the input for the check{advice}: {error.message}") from None
+        raise ConversionError(
+            f"it fails on the input for the check{advice}: {error.message}"
+        ) from None

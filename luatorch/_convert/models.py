@@ -104,7 +104,7 @@ def _lua_model(model: Any) -> LuaObject:
 def _arrays(example: Any, real: Any) -> Any:
     """Tensors of any library as arrays, with floats in the type `real` if that is given."""
     if isinstance(example, Mapping):
-        return {key: _arrays(item, real) for key, item in example.items()}
+        return {key: _arrays(example[key], real) for key in sorted(example, key=str)}
     if isinstance(example, list | tuple):
         return [_arrays(item, real) for item in example]
     if not hasattr(example, "shape"):

@@ -211,6 +211,17 @@ def test_integer_and_nested_inputs(author, tmp_path):
     )
 
 
+def test_tables_with_names(author, tmp_path):
+    model = author.eval("""with(nn.Identity(), 'updateOutput',
+        function(_, t) return {sum = t.b + t.a[1], first = t.a[2]} end)""")
+    given = {"b": torch.randn(2, 3), "a": [torch.randn(2, 3), torch.randn(2, 1)]}
+    output = luatorch.to_pytorch(model, given)(given)
+    torch.testing.assert_close(output, {"first": given["a"][1], "sum": given["b"] + given["a"][0]})
+    luatorch.to_onnx(model, tmp_path / "net.onnx", given)
+    inputs = onnxruntime.InferenceSession(tmp_path / "net.onnx").get_inputs()
+    assert [declared.shape[1] for declared in inputs] == [3, 1, 3]
+
+
 def test_a_layer_can_go_on_in_lua(author):
     model = author.eval("S(nn.Linear(2, 2), nn.Element(), nn.Tanh())")
     with pytest.raises(luatorch.ConversionError, match="reads an element"):
@@ -258,6 +269,17 @@ def test_a_result_that_differs_is_not_written(saved, command, tmp_path, extensio
     status, _, errors = command(*options, "-l", classes)
     assert status == 1 and "differs from Lua's by" in errors
     assert set(tmp_path.iterdir()) == {source, classes}
+
+
+def test_an_example_of_zeros_hides_nothing(author):
+    with pytest.raises(luatorch.ConversionError, match="differs"):
+        luatorch.to_pytorch(author.eval("nn.Foreign()"), torch.zeros(2, 3))
+
+
+def test_a_helper_that_evaluate_does_not_reach_goes_on_training(author):
+    model, x = evaluated(author, "nn.Gated(trained(nn.BatchNormalization(3)))"), torch.randn(5, 3)
+    actual = luatorch.to_pytorch(model, x)(x).detach()
+    np.testing.assert_allclose(actual, model.forward(x.numpy()).numpy(), atol=1e-5)
 
 
 def test_a_fixed_batch_and_a_key(saved, command, tmp_path):

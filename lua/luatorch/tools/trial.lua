@@ -12,8 +12,8 @@ local trial = {}
 local GRADIENTS = { gradWeight = true, gradBias = true }
 
 -- A copy of every table and tensor that `root` reaches, the number of each copied table, and the
--- copy of each original. The tensors keep their memory if `shallow`; gradients always do.
-function trial.copy(root, shallow)
+-- copy of each original. Only gradients keep their memory.
+function trial.copy(root)
   local copies, numbers, tables = {}, {}, {}
   local function storage_of(storage)
     local address = torch.pointer(storage)
@@ -42,7 +42,7 @@ function trial.copy(root, shallow)
   local result = copy_of(root)
   for _, original in ipairs(tables) do
     for key, value in next, original do
-      rawset(copies[original], copy_of(key, shallow), copy_of(value, shallow or GRADIENTS[key]))
+      rawset(copies[original], copy_of(key), copy_of(value, GRADIENTS[key]))
     end
     debug.setmetatable(copies[original], debug.getmetatable(original))
   end
@@ -72,7 +72,7 @@ end
 -- A copy of `model` in evaluation mode with tensors of the type `name`; the copy of each table; and
 -- the places and classes of the undefined layers, which pass their input on.
 function trial.prepare(model, name)
-  local base, _, copies = trial.copy(model, true)
+  local base, _, copies = trial.copy(model)
   local undefined = {}
   children.walk(base, function(layer, keys)
     if placeholders.is_placeholder(layer) then
@@ -84,9 +84,6 @@ function trial.prepare(model, name)
   end)
   base:type(name)
   base:evaluate()
-  children.walk(base, function(layer)
-    layer.train = false
-  end)
   return base, copies, undefined
 end
 

@@ -86,7 +86,8 @@ def _formulas(value: Varying, sizes: dict[Size, Formula]) -> Iterator[Formula]:
             if _is_steady(value * term):
                 yield "div", float(f"{at(value * term, 0):.14g}"), formula
             if _is_steady(ratio := across(lambda a, b: a / b, value, term)):
-                yield "mul", formula, float(f"{at(ratio, 0):.14g}")
+                factor = float(f"{at(ratio, 0):.14g}")
+                yield formula if factor == 1 else ("mul", formula, factor)
 
 
 class _Resolver:

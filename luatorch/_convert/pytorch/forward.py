@@ -170,11 +170,15 @@ def method(
         for key, item in structure.items() if isinstance(structure, dict) else enumerate(structure):
             unpack(item, f"{source}[{key!a}]")
 
-    for n, argument in enumerate(arguments, 1):
+    used = list(dict.fromkeys(layout.variables.values()))
+    tables = iter(
+        distinct([*used, *("table" for x in arguments if not isinstance(x, Node))])[len(used) :]
+    )
+    for argument in arguments:
         if isinstance(argument, Node):
             parameters.append(layout.variables[argument])
         else:
-            parameters.append(f"table_{n}_")
+            parameters.append(next(tables))
             unpack(argument, parameters[-1])
     body += layout.statements()
     code = literal(returned, layout.text).code

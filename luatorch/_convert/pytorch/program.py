@@ -68,7 +68,7 @@ def _guards(graph: Graph, inputs: dict[Node, str]) -> list[str]:
             found = ", ".join(f"{name}.size({axis})" for axis in axes)
             sizes = tuple(node.shape[axis] for axis in axes)
             test = f"({found}) != {sizes}" if axes[1:] else f"{found} != {sizes[0]}"
-            wanted = "x".join("N" if varies(size) else str(size) for size in node.shape)
+            wanted = _sizes(node, {}).replace(" ", "")
             lines += [
                 f"    if {test}:",
                 f'        raise ValueError(f"expected {wanted}, got {{list({name}.shape)}}")',

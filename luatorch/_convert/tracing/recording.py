@@ -45,10 +45,16 @@ class Call:
     leak: str | None = None  # how live elements got into Lua
 
 
+def _ordered(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _ordered(value[key]) for key in sorted(value, key=str)}
+    return [_ordered(item) for item in value] if isinstance(value, list) else value
+
+
 def plain(value: Any) -> Any:
-    """A layer's input or output, with its tables as lists and dicts."""
+    """A layer's input or output, with its tables as lists, and as dicts with sorted keys."""
     is_table = isinstance(value, LuaObject) and value._bridge.operate("is_plain_table", value)
-    return value.to_python() if is_table else value
+    return _ordered(value.to_python()) if is_table else value
 
 
 class Recorder:

@@ -160,7 +160,12 @@ class Replay:
         rule = rules.RULES.get(self.builder.scope.stock)
         if not rule or not isinstance(place, Place):
             return None
-        value = rule(self.builder, rules.Fields(call.layer, self._read_field), given, place.shape)
+        try:
+            value = rule(
+                self.builder, rules.Fields(call.layer, self._read_field), given, place.shape
+            )
+        except (TypeError, ValueError, LookupError, AttributeError) as error:  # fields from a file
+            raise Untraceable(f"its fields or its input are not as expected ({error})") from None
         if value is None:
             return None
         value = self.builder.cast(self.builder.reshape(value, place.shape), place.dtype)

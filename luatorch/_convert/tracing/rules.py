@@ -13,6 +13,7 @@ from luatorch._convert.graph.builder import Builder
 from luatorch._convert.graph.nodes import Node
 from luatorch._convert.graph.sizes import Shape
 from luatorch._convert.tracing.layer_kernels import softmax_axis
+from luatorch._convert.tracing.recording import RANDOM
 from luatorch._convert.tracing.tensor_kernels import Untraceable, from_zero
 from luatorch._lua.objects import LuaObject
 from luatorch._native.handles import TensorHandle
@@ -35,7 +36,7 @@ Rule = Callable[[Builder, Fields, Any, Shape], Node | None]
 
 def _dropout(dims: int) -> Rule:
     def rule(b: Builder, m: Fields, x: Node, shape: Shape) -> Node:
-        if m.stochastic_inference:
+        if m.stochastic_inference or m.train:
             raise Untraceable("it drops values at random in evaluation too")
         batch = b.reshape(x, (1, *shape)) if dims and x.rank == dims + 1 else x
         dropped = b.op(f"dropout{dims}d" if dims else "dropout", batch, p=float(m.p))
@@ -43,6 +44,12 @@ def _dropout(dims: int) -> Rule:
         return dropped if m.v2 and not dims else b.each("mul", dropped, float(f"{1 - m.p:.15g}"))
 
     return rule
+
+
+def _noise(b: Builder, m: Fields, x: Node, shape: Shape) -> Node:
+    if m.train is not False:
+        raise Untraceable(RANDOM)
+    return b.each("add", b.op("noise", x, float(m.std)), float(m.mean))
 
 
 def _lookup(b: Builder, m: Fields, x: Node, shape: Shape) -> Node:
@@ -106,9 +113,7 @@ RULES: dict[str | None, Rule] = {
     "nn.Dropout": _dropout(0),
     "nn.SpatialDropout": _dropout(2),
     "nn.VolumetricDropout": _dropout(3),
-    "nn.WhiteNoise": lambda b, m, x, shape: b.each(
-        "add", b.op("noise", x, float(m.std)), float(m.mean)
-    ),
+    "nn.WhiteNoise": _noise,
     "nn.GradientReversal": _reversal,
     "nn.ZeroGrad": lambda b, m, x, shape: b.op("detach", x),
     "nn.Mul": lambda b, m, x, shape: b.each("mul", x, m.weight),

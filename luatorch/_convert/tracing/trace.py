@@ -71,6 +71,8 @@ class Trace:
 
         def varied(array: NDArray[Any], low: float) -> NDArray[Any]:
             limit = limits.get(nodes[id(array)])
+            if not limit and array.dtype.kind != "f":
+                return array
             values = (
                 random.integers(limit, size=array.shape) + 1
                 if limit
@@ -78,8 +80,8 @@ class Trace:
             )
             return values.astype(array.dtype)
 
-        # A logarithm needs positive numbers.
-        for low in (-2, 0.1) if self.request.made_up else ():
+        # An example may be all zeros, which would test little. A logarithm needs positive numbers.
+        for low in (-2, 0.1):
             candidate = mapped(lambda array, low=low: varied(array, low), inputs)  # type: ignore[misc]
             try:
                 output = self.subject.outputs(candidate)[0]
@@ -234,7 +236,10 @@ def _graph(subject: Subject, recordings: list[Recording]) -> tuple[Graph, Replay
 
 def traced(model: LuaObject, request: Request, dtype: np.dtype[Any]) -> Trace:
     """The graph has a "layer" or a "flaw" wherever it could not follow: see `untraced`."""
-    subject = Subject(model, dtype)
+    try:
+        subject = Subject(model, dtype)
+    except LuaError as error:
+        raise ConversionError(f"it cannot be set to evaluate: {error.message}") from None
     try:
         recordings, step = _recordings(subject, request)
         graph, replay = _graph(subject, recordings)
@@ -242,6 +247,8 @@ def traced(model: LuaObject, request: Request, dtype: np.dtype[Any]) -> Trace:
         if subject.undefined:
             raise refusal(subject, request, []) from None
         raise
+    except RecursionError:
+        raise ConversionError("its layers pass on a table that holds itself") from None
     except Untraceable as error:
         raise refusal(subject, request, [(error.args[0], SIZE_DEPENDENT)]) from None
     graph.inputs = [graph.inputs] if len(request.examples) == 1 else graph.inputs
