@@ -40,7 +40,7 @@ demo: setup
 	touch $@
 
 test: setup .venv/pytorch
-	$(BIN)/python -m pytest -q -n auto --dist loadfile
+	CUDA_VISIBLE_DEVICES= $(BIN)/python -m pytest -q -n auto --dist loadfile
 
 # The tests that reach the kernels, on one SIMD level built with AddressSanitizer and UBSan.
 sanitize: setup .venv/pytorch

@@ -65,7 +65,7 @@ def call_costs(lua: luatorch.Runtime, device: str, wait: Step) -> None:
         in_python = eval(f"lambda: [{theirs} for _ in range({REPEATS})]", scope | {"torch": torch})
         costs = [1e6 * min(own) / REPEATS for own in seconds([in_lua, in_python], 20, wait)]
         rows.append([f"`{ours}`", *(f"{cost:.1f}" for cost in (*costs, costs[0] - costs[1]))])
-    print_table(["Call", "Lua, µs", "PyTorch alone, µs", "Ours, µs"], rows)
+    print_table(["Call", "Lua, µs", "PyTorch alone, µs", "luatorch's part, µs"], rows)
 
 
 def resnet50(library: Any, device: str, batch: int, width: int, pixels: int) -> Step:

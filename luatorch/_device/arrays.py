@@ -82,6 +82,11 @@ def put(x: Any, indices: Sequence[Any], values: Any, accumulate: bool) -> None:
     torch.ops.aten.index_put_(array, places, given, accumulate)
 
 
+def check_later(x: Any, low: int, high: int, complaint: str) -> None:
+    if x.numel():
+        engine.check_later(array_of(x), low, high, complaint)
+
+
 def nonzero(out: Any, x: Any) -> Any:
     engine.wait()
     return fill_from(out, x._device, torch.nonzero, x)

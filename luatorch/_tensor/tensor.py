@@ -69,7 +69,8 @@ class Tensor(Differentiable, TensorHandle, Methods):
 
     @staticmethod
     def _filled(shape: Shape, dtype: DType, value: float, device: int = HOST) -> "Tensor":
-        kernels.fill(out := Tensor._allocate(shape, dtype, device), value)
+        out = adopt(Tensor, kernels.object_new(Tensor._TAG, dtype._code, device), dtype, not shape)
+        kernels.filled(out, shape or (1,), value)
         return out
 
     @staticmethod

@@ -1,13 +1,15 @@
-"""cudnn beyond its layers' arithmetic, on the CPU and on the simulated GPU."""
+"""cudnn beyond its layers' arithmetic, on the CPU and on a GPU."""
 
 import pytest
 
 import luatorch
 
 
-@pytest.fixture(scope="module", params=["cpu", "simulate"])
+@pytest.fixture(scope="module", params=["cpu", "device"])
 def gpu(request):
-    runtime = luatorch.Runtime(cuda=request.param)
+    if request.param == "device":
+        return request.getfixturevalue("new_runtime")()
+    runtime = luatorch.Runtime(cuda="cpu")
     runtime.execute("require 'cudnn'")
     return runtime
 

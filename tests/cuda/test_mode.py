@@ -36,7 +36,11 @@ def test_th_says_once_that_it_uses_the_cpu(th):
     assert result.stderr == "luatorch: --cuda=cpu: this script's CUDA work runs on the CPU\n"
 
 
-def test_the_mode_is_opt_in_and_readable(lua, gpu):
+def test_the_mode_is_opt_in_and_readable(gpu, monkeypatch):
+    monkeypatch.delenv("LUATORCH_CUDA", raising=False)
+    monkeypatch.setattr("luatorch._device.started", None)
+    monkeypatch.setattr("luatorch._device._DRIVER_FILES", ())
+    lua = luatorch.Runtime()
     assert (lua.cuda, lua.eval("require('luatorch.cuda').mode")) == (None, "auto")
     assert (gpu.cuda, gpu.eval("require('luatorch.cuda').mode")) == ("cpu", "cpu")
     with pytest.raises(luatorch.LuaError, match="--cuda=cpu"):

@@ -35,6 +35,7 @@ def test_a_tensor_says_where_it_is():
         ("x.cpu()[x.long()]", RuntimeError, "indices should be either on cpu"),
         ("x[[2]]", IndexError, "index 2 is out of bounds"),
         ("x[x.long() + 1].tolist()", RuntimeError, "index 2 is out of bounds"),
+        ("torch.nn.BCELoss()(x * 2, x).item()", RuntimeError, "input should be between 0 and 1"),
         ("x.to('cuda:99')", RuntimeError, "invalid device ordinal"),
     ],
 )

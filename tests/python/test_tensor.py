@@ -195,6 +195,7 @@ def test_the_default_type_and_the_thread_count_can_be_set():
 @pytest.mark.parametrize("code", ["x.cuda()", "x.to('cuda:0')", "torch.ones(1, device='mps')"])
 def test_other_devices_are_refused_with_the_reason(code, monkeypatch):
     monkeypatch.setenv("LUATORCH_CUDA", "cpu")
+    monkeypatch.setattr("luatorch._device.started", None)
     assert not (torch.cuda.is_available() or torch.backends.mps.is_available())
     with pytest.raises(AssertionError, match=r"LUATORCH_CUDA is cpu|no such back end"):
         eval(code, {"torch": torch, "x": torch.ones(1)})

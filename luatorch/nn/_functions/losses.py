@@ -7,6 +7,7 @@ from luatorch._autograd.graph import record
 from luatorch._native.library import kernels, thnn
 from luatorch._tensor import NAMESPACE, Tensor, dtypes
 from luatorch._tensor.export import require_tensor
+from luatorch._tensor.placement import engine_arrays
 from luatorch._tensor.selecting import with_index_errors
 from luatorch.nn._functions.activations import logsigmoid
 from luatorch.nn._functions.nodes import linear_map, require_same_type, result_of
@@ -222,8 +223,11 @@ def binary_cross_entropy(
     _require_same_size(input, target)
     require_same_type(input, target=target)
     for name, values in (("input", input), ("target", target)):
-        if not ((values >= 0) & (values <= 1)).all():
-            raise RuntimeError(f"all elements of {name} should be between 0 and 1")
+        complaint = f"all elements of {name} should be between 0 and 1"
+        if values.is_cuda:
+            engine_arrays().check_later(values, 0, 1, complaint)
+        elif not ((values >= 0) & (values <= 1)).all():
+            raise RuntimeError(complaint)
     (yes, no), t = _floored_logs(input.detach()), target.detach()
     losses = record(
         (t - 1) * no - t * yes,
