@@ -64,6 +64,11 @@ def span(sizes: Sequence[int], strides: Sequence[int]) -> int:
     return 1 + sum((size - 1) * step for size, step in zip(sizes, strides, strict=True))
 
 
+def repeats(x: Operand) -> bool:
+    """Whether it was expanded, and so has no room for a value in each place."""
+    return any(size > 1 and not step for size, step in zip(x.sizes, x.strides, strict=True))
+
+
 def device_of(x: Operand) -> int:
     """Where the elements are, or will be."""
     return engine.current() if x.device == CURRENT_DEVICE else x.device
@@ -84,6 +89,8 @@ def shaped(x: Array, sizes: Sequence[int]) -> Array:
 
 def shares(out: Operand | Array, *inputs: Array | None) -> bool:
     """Whether one of the views lies in the same storage as `out`."""
+    if isinstance(out, Operand) and out.memory is None:
+        return False
     array = out.memory.array if isinstance(out, Operand) else out._base
     return any(x is not None and x._base is array for x in inputs)
 

@@ -25,7 +25,14 @@ import torch
 from luatorch._device.engine import Array, LateError, engine
 from luatorch._device.fallback import run_on_host, tensors_of
 from luatorch._device.machine import host_fallbacks
-from luatorch._device.operands import LeftToHostError, Result, count_of, device_of, is_unplaced
+from luatorch._device.operands import (
+    LeftToHostError,
+    Result,
+    count_of,
+    device_of,
+    is_unplaced,
+    repeats,
+)
 from luatorch._native import library
 from luatorch._native.door import Operand
 from luatorch._native.elements import ALL
@@ -87,7 +94,7 @@ def _matched(name: str) -> list[int]:
 
 
 def _compile(name: str) -> Callable[..., Any]:
-    parameters, matched = _parameters(name), _matched(name)
+    parameters, matched, written = _parameters(name), _matched(name), library.written(name)
     names = [f"a{position}" for position in range(len(parameters))]
     values, statements = list(names), list[str]()
     for position in matched:
@@ -102,6 +109,9 @@ def _compile(name: str) -> Callable[..., Any]:
         else:
             test = f"{x}.device != device and {x}.storage"
         test += f" or {x}.type != element"
+        if len(written) > 1 and position in written:
+            # PyTorch would refuse it after other writes, which the host would then repeat.
+            test += f" or 0 in {x}.strides and repeats({x})"
         if kind not in (Array, Result):
             test, values[position] = f"{x} and ({test})", f"{x} and {values[position]}"
         statements.append(f"if {test}: raise Refusal")
@@ -113,6 +123,7 @@ def _compile(name: str) -> Callable[..., Any]:
         "device_of": device_of,
         "name": name,
         "recover": _recover,
+        "repeats": repeats,
         "version": VERSIONS[name],
         "working": engine.working,
     }

@@ -120,7 +120,8 @@ Object operand(const void* object, int type, int device, const Storage* storage,
 int device_of(const Tensor& x) { return x.storage ? x.storage->device : x.device; }
 
 Object operand(const Tensor& x) {
-  x.require_within_storage();
+  // The back end trusts the layout. On the host, each access checks it.
+  if (device_of(x) > 0) x.require_within_storage();
   return operand(&x, x.type, device_of(x), x.get_storage(), integers(x.size, x.dim()),
                  integers(x.stride, x.dim()), x.storageOffset);
 }

@@ -101,6 +101,16 @@ def test_a_kernel_without_a_version_is_counted(gpu, fallbacks):
     assert dict(gpu.eval("cutorch.hostFallbacks()").items()) == {"mm": 1, "inverse": 1}
 
 
+def test_a_call_that_goes_to_the_host_is_not_applied_twice(gpu):
+    gpu.execute("""
+        local layer = nn.Linear(3, 2):cuda()
+        layer.gradWeight:zero()
+        layer.gradBias = torch.CudaTensor({0}):expand(2)
+        layer:accGradParameters(x, torch.ones(2, 2):cuda())
+        assert(layer.gradWeight:sum() == 42)
+    """)
+
+
 def test_half_precision_trains(gpu, fallbacks):
     code = """
         torch.manualSeed(1)

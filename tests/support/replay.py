@@ -1,7 +1,7 @@
 """An observer of the door that checks each kernel call on the host in two ways.
 
 What the signature marks const must not change. And the kernel's device version, given copies of
-the same operands in the same layouts, must leave the same results.
+the same operands in the same layouts, must leave the same results, or fail if the host does.
 """
 
 import collections
@@ -10,6 +10,7 @@ import numpy as np
 
 from luatorch import _device
 from luatorch._device.fallback import tensors_of
+from luatorch._device.operands import count_of, span
 from luatorch._device.table import VERSIONS
 from luatorch._native import library
 from luatorch._native.elements import ALL
@@ -63,10 +64,13 @@ class Replay:
         self._before = None
 
     def __call__(self, name, arguments, finished, result):
-        if not finished:
-            self._before = self._begin(name, arguments) if self._is_new(name, arguments) else None
-        elif self._before:
-            self._end(name, arguments, result, *self._before)
+        before, self._before = self._before, None
+        if finished and before:
+            self._end(name, arguments, result, *before[1:])
+        elif before and before[2] and not isinstance(before[3], Exception):
+            self.faults.setdefault(before[0][0], f"only the host refuses {before[0][1]}")
+        if not finished and self._is_new(name, arguments):
+            self._before = (name, describe(arguments)), *self._begin(name, arguments)
 
     def _is_new(self, name, arguments):
         group = name, getattr(arguments[0], "type", None)
@@ -84,8 +88,10 @@ class Replay:
         if (key := (name, *layouts, repr(plain))) in self.seen:
             return False
         self.seen.add(key)
-        if any(StorageHandle._share(at)._header.size > LARGEST for at in storages if at):
-            return False
+        for x in operands:
+            size = StorageHandle._share(x.storage)._header.size if x.storage else 0
+            if max(size, count_of(x)) > LARGEST or x.offset + span(x.sizes, x.strides) > size:
+                return False
         self.counts[group] += 1
         return True
 

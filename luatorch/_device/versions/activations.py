@@ -7,7 +7,7 @@ import torch
 
 from luatorch._device.engine import DTYPES, Array, engine
 from luatorch._device.fallback import run_on_host
-from luatorch._device.operands import Result, current, require, shaped, store, view
+from luatorch._device.operands import Result, current, repeats, require, shaped, store, view
 from luatorch._device.table import thnn, version
 from luatorch._device.versions.drawing import device_generator
 from luatorch._native.library import kernels
@@ -23,8 +23,7 @@ def _in_place(out: Result, source: Result, wanted: bool) -> Array | None:
     """Makes `out` a view of `source`, and returns that, unless it has no room for each element."""
     if not wanted:
         return None
-    layout = zip(source.sizes, source.strides, strict=True)
-    if 0 in source.strides and any(size > 1 and not step for size, step in layout):
+    if 0 in source.strides and repeats(source):
         if out.address != source.address:
             kernels.set_storage(out, None, 0, (), ())
         return None

@@ -111,6 +111,7 @@ def BatchNormalization_updateOutput(
 ) -> None:
     weight, bias, mean, variance = _per_channel(x, weight, bias, running_mean, running_var)
     require((mean is None) == (variance is None))
+    require(all(saved is None or saved.address != out.address for saved in (save_mean, save_std)))
     require(save_mean and save_std if train else mean is not None)
     require(all(vector is None or vector.is_contiguous() for vector in (running_mean, running_var)))
     # It chooses between cuDNN's kernel and PyTorch's own, which save the same statistics.

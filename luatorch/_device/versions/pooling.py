@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import torch
 
 from luatorch._device.engine import Array
-from luatorch._device.operands import Result, Sizes, beside, positions, require, store
+from luatorch._device.operands import Result, Sizes, positions, require, store
 from luatorch._device.table import thnn, version
 from luatorch._native.door import Operand
 
@@ -19,7 +19,7 @@ functional = torch.nn.functional
 _MAX = {2: aten.max_pool2d_with_indices.default, 3: aten.max_pool3d_with_indices.default}
 _AVERAGE = {2: aten.avg_pool2d.default, 3: aten.avg_pool3d.default}
 _AVERAGE_BACKWARD = {2: aten.avg_pool2d_backward.default, 3: aten.avg_pool3d_backward.default}
-_ADAPTIVE_MAX = {2: aten.adaptive_max_pool2d.default, 3: aten.adaptive_max_pool3d.default}
+ADAPTIVE_MAX = {2: aten.adaptive_max_pool2d.default, 3: aten.adaptive_max_pool3d.default}
 _ADAPTIVE: dict[int, Any] = {2: functional.adaptive_avg_pool2d, 3: functional.adaptive_avg_pool3d}
 _ADAPTIVE_BACKWARD = {
     2: aten._adaptive_avg_pool2d_backward.default,
@@ -57,7 +57,7 @@ def ending_in(sizes: Sizes, last: Sizes, rank: int) -> Sizes:
 
 
 @functools.lru_cache(maxsize=1024)
-def _counts(sizes: Sizes, window: Window, torch7: bool) -> Sizes:
+def output_sizes(sizes: Sizes, window: Window, torch7: bool) -> Sizes:
     """The output's sizes. Only Torch7 may keep a last window that starts past the end."""
     rank, counts = len(window.kernel), []
     require(min(window.stride) > 0 and (not torch7 or len(sizes) - rank in (1, 2)))
@@ -70,8 +70,8 @@ def _counts(sizes: Sizes, window: Window, torch7: bool) -> Sizes:
     return ending_in(sizes, tuple(counts), rank)
 
 
-def _maxima(x: Array, window: Window, torch7: bool) -> tuple[Array, Array, Sizes]:
-    sizes, wide = _counts(x.shape, window, torch7), window.widened()
+def maxima(x: Array, window: Window, torch7: bool) -> tuple[Array, Array, Sizes]:
+    sizes, wide = output_sizes(x.shape, window, torch7), window.widened()
     values, places = _MAX[len(wide.kernel)](stacked(x, len(window.kernel)), *wide)
     return values, places, sizes
 
@@ -83,7 +83,7 @@ def _places(indices: Operand, like: Array, area: int, base: int, rank: int) -> A
     return places.reshape(-1, math.prod(indices.sizes[-rank:]))
 
 
-def _spread(out: Result, sizes: Sizes, values: Array, places: Array, add: bool = True) -> None:
+def spread(out: Result, sizes: Sizes, values: Array, places: Array, add: bool = True) -> None:
     """Zeroes planes of these sizes, and puts each value at its place."""
     planes = values.new_zeros(len(places), math.prod(sizes) // len(places))
     scatter = planes.scatter_add_ if add else planes.scatter_
@@ -94,12 +94,12 @@ def _max_gradient(
     out: Result, sizes: Sizes, gradient: Array, indices: Operand, rank: int, base: int
 ) -> None:
     require(gradient.shape == indices.sizes and sizes[:-rank] == indices.sizes[:-rank])
-    _spread(out, sizes, gradient, _places(indices, gradient, math.prod(sizes[-rank:]), base, rank))
+    spread(out, sizes, gradient, _places(indices, gradient, math.prod(sizes[-rank:]), base, rank))
 
 
 @version()
 def max_pool_nd(out: Result, indices: Operand, x: Array, *window: Any) -> None:
-    values, places, sizes = _maxima(x, Window(*window), torch7=False)
+    values, places, sizes = maxima(x, Window(*window), torch7=False)
     store(out, values, sizes)
     store(indices, places, sizes)
 
@@ -108,7 +108,7 @@ def max_pool_nd(out: Result, indices: Operand, x: Array, *window: Any) -> None:
 def adaptive_max_pool_nd(out: Result, indices: Operand, x: Array, counts: Sizes) -> None:
     rank, wide = len(counts), (1, *counts)[-max(2, len(counts)) :]
     require(min(counts) > 0)
-    values, places = _ADAPTIVE_MAX[len(wide)](stacked(x, rank), wide)
+    values, places = ADAPTIVE_MAX[len(wide)](stacked(x, rank), wide)
     store(out, values, ending_in(x.shape, counts, rank))
     store(indices, places, ending_in(x.shape, counts, rank))
 
@@ -132,12 +132,12 @@ def max_unpool_nd_gradient(out: Result, gradient: Array, indices: Operand, rank:
     _picked(out, gradient, indices, rank, 0)
 
 
-def _spatial(kW: int, kH: int, dW: int, dH: int, padW: int, padH: int, *rest: Any) -> Window:
+def spatial_window(kW: int, kH: int, dW: int, dH: int, padW: int, padH: int, *rest: Any) -> Window:
     dilation = (rest[1], rest[0]) if len(rest) > 1 else (1, 1)
     return Window((kH, kW), (dH, dW), (padH, padW), dilation, rest[-1])
 
 
-def _volumetric(*settings: Any) -> Window:
+def volumetric_window(*settings: Any) -> Window:
     """THNN lists time, width, height."""
     numbers = (*settings[:-1], 1, 1, 1)
     kernel, stride, padding, dilation = (
@@ -148,7 +148,7 @@ def _volumetric(*settings: Any) -> Window:
 
 @version("THNN.SpatialMaxPooling_updateOutput", "THNN.SpatialDilatedMaxPooling_updateOutput")
 def spatial_maxima(x: Array, out: Result, indices: Operand, *settings: Any) -> None:
-    values, places, sizes = _maxima(x, _spatial(*settings), torch7=True)
+    values, places, sizes = maxima(x, spatial_window(*settings), torch7=True)
     store(out, values, sizes)
     store(indices, places.add_(1), sizes)
 
@@ -157,12 +157,9 @@ def spatial_maxima(x: Array, out: Result, indices: Operand, *settings: Any) -> N
 def spatial_maxima_gradient(
     x: Array, gradient: Array, out: Result, indices: Operand, *settings: Any
 ) -> None:
-    window = _spatial(*settings)
-    require(gradient.shape == indices.sizes == _counts(x.shape, window, True))
-    # This kernel compares each index with the places in its window, so no index can do harm.
-    places = beside(indices, x).long() - 1
-    if x.is_cpu:  # there it follows them
-        places.clamp_(0, math.prod(x.shape[-2:]) - 1)
+    window = spatial_window(*settings)
+    require(gradient.shape == indices.sizes == output_sizes(x.shape, window, True))
+    places = _places(indices, x, math.prod(x.shape[-2:]), 1, 2).view(gradient.shape)
     store(out, aten.max_pool2d_with_indices_backward.default(gradient, x, *window, places))
 
 
@@ -172,7 +169,7 @@ def SpatialMaxUnpooling_updateOutput(
 ) -> None:
     require(x.shape == indices.sizes and x.dim() in (3, 4) and min(width, height) > 0)
     places = _places(indices, x, width * height, 1, 2)
-    _spread(out, (*x.shape[:-2], height, width), x, places, add=False)
+    spread(out, (*x.shape[:-2], height, width), x, places, add=False)
 
 
 @thnn
@@ -183,106 +180,8 @@ def SpatialMaxUnpooling_updateGradInput(
     _picked(out, gradient, indices, 2, 1)
 
 
-# Torch7's other layers store where a maximum lies within its window, along each axis.
-def _along(like: Array, d: int) -> Array:
-    """0, 1, ... along dimension `d`, which counts from the end."""
-    return torch.arange(like.shape[d], device=like.device).view(-1, *(1,) * (-d - 1))
-
-
-def _inside(place: Array, size: int) -> Array:
-    return place.clamp_(0, size - 1)
-
-
-def _frames(kW: int, dW: int) -> Window:
-    return Window((kW, 1), (dW, 1), (0, 0), (1, 1), False)
-
-
-@thnn
-def TemporalMaxPooling_updateOutput(
-    x: Array, out: Result, indices: Operand, kW: int, dW: int
-) -> None:
-    require(x.dim() in (2, 3))
-    values, places, sizes = _maxima(x, _frames(kW, dW), torch7=False)
-    store(out, values, sizes)
-    store(indices, places // x.shape[-1] - _along(places, -2) * dW, sizes)
-
-
-@thnn
-def TemporalMaxPooling_updateGradInput(
-    x: Array, gradient: Array, out: Result, indices: Operand, kW: int, dW: int
-) -> None:
-    require(gradient.shape == indices.sizes == _counts(x.shape, _frames(kW, dW), False))
-    frames = positions(indices, x, 0, kW, "found an invalid max index: offset {}")
-    frames += _along(frames, -2) * dW
-    store(out, x.new_zeros(x.shape).scatter_add_(-2, frames, gradient))
-
-
-def _origins(like: Array, window: Window, d: int) -> Array:
-    return _along(like, d) * window.stride[d] - window.padding[d]
-
-
-@version("THNN.VolumetricMaxPooling_updateOutput", "THNN.VolumetricDilatedMaxPooling_updateOutput")
-def volumetric_maxima(x: Array, out: Result, indices: Operand, *settings: Any) -> None:
-    """An index has a byte for each axis, the outermost lowest."""
-    window = _volumetric(*settings)
-    require(max(window.kernel) <= 255)
-    values, places, sizes = _maxima(x, window, torch7=True)
-    packed = torch.zeros_like(places)
-    for d in (-1, -2, -3):
-        taps = (places % x.shape[d] - _origins(places, window, d)) // window.dilation[d]
-        packed |= taps << 8 * (d + 3)
-        places = places // x.shape[d]
-    store(out, values, sizes)
-    store(indices, packed, sizes)
-
-
-@version(
-    "THNN.VolumetricMaxPooling_updateGradInput", "THNN.VolumetricDilatedMaxPooling_updateGradInput"
-)
-def volumetric_maxima_gradient(
-    x: Array, gradient: Array, out: Result, indices: Operand, *settings: Any
-) -> None:
-    window = _volumetric(*settings)
-    require(gradient.shape == indices.sizes == _counts(x.shape, window, True))
-    require(max(window.kernel) <= 255)
-    packed = beside(indices, x).long()
-    places = torch.zeros_like(packed)
-    for d in (-3, -2, -1):
-        at = (packed >> 8 * (d + 3) & 255) * window.dilation[d] + _origins(packed, window, d)
-        places = places * x.shape[d] + _inside(at, x.shape[d])
-    _spread(out, x.shape, gradient, places.reshape(-1, math.prod(gradient.shape[-3:])))
-
-
-def _adaptive_origins(like: Array, x: Array, d: int) -> Array:
-    return _along(like, d) * x.shape[d] // like.shape[d]
-
-
-@thnn
-def SpatialAdaptiveMaxPooling_updateOutput(
-    x: Array, out: Result, indices: Operand, width: int, height: int
-) -> None:
-    """The indices are all rows, from 1, and then all columns."""
-    require(x.dim() in (3, 4) and min(width, height) > 0)
-    values, places = _ADAPTIVE_MAX[2](x, (height, width))
-    rows = places // x.shape[-1] - _adaptive_origins(places, x, -2)
-    columns = places % x.shape[-1] - _adaptive_origins(places, x, -1)
-    store(out, values)
-    store(indices, torch.stack((rows, columns)).add_(1))
-
-
-@thnn
-def SpatialAdaptiveMaxPooling_updateGradInput(
-    x: Array, gradient: Array, out: Result, indices: Operand
-) -> None:
-    require(indices.sizes == (2, *gradient.shape) and gradient.shape[:-2] == x.shape[:-2])
-    taps = beside(indices, x).long() - 1
-    rows, columns = (_inside(taps[d] + _adaptive_origins(taps, x, d), x.shape[d]) for d in (-2, -1))
-    places = rows * x.shape[-1] + columns
-    _spread(out, x.shape, gradient, places.reshape(-1, math.prod(gradient.shape[-2:])))
-
-
 def _average(out: Result, x: Array, window: Window, count_padding: bool, torch7: bool) -> None:
-    sizes, wide = _counts(x.shape, window, torch7), window.widened()
+    sizes, wide = output_sizes(x.shape, window, torch7), window.widened()
     planes = stacked(x, len(window.kernel))
     store(out, _AVERAGE[len(wide.kernel)](planes, *wide[:3], wide.ceil_mode, count_padding), sizes)
 
@@ -290,7 +189,7 @@ def _average(out: Result, x: Array, window: Window, count_padding: bool, torch7:
 def _average_gradient(
     out: Result, x: Array, gradient: Array, window: Window, count_padding: bool, torch7: bool
 ) -> None:
-    require(gradient.shape == _counts(x.shape, window, torch7))
+    require(gradient.shape == output_sizes(x.shape, window, torch7))
     rank, wide = len(window.kernel), window.widened()
     value = _AVERAGE_BACKWARD[len(wide.kernel)](
         stacked(gradient, rank), stacked(x, rank), *wide[:3], wide.ceil_mode, count_padding, None
@@ -323,8 +222,8 @@ def _average_layer(name: str, window_of: Callable[..., Window]) -> None:
         _average_gradient(out, x, gradient, window_of(*settings[:-1]), settings[-1], torch7=True)
 
 
-_average_layer("Spatial", _spatial)
-_average_layer("Volumetric", _volumetric)
+_average_layer("Spatial", spatial_window)
+_average_layer("Volumetric", volumetric_window)
 
 
 @version()

@@ -61,6 +61,7 @@ def _rows(x: Array) -> Array:
 def Linear_updateOutput(
     x: Array, out: Result, weight: Array, bias: Array | None, _buffer: Any
 ) -> None:
+    require(not shares(out, weight, bias))
     if bias is None:
         value = torch.mm(_rows(x), weight.t())
     else:
@@ -71,6 +72,7 @@ def Linear_updateOutput(
 @thnn
 def Linear_updateGradInput(x: Array, gradient: Array, out: Result, weight: Array) -> None:
     require(gradient.shape[:-1] == x.shape[:-1] and x.shape[-1] == weight.shape[1])
+    require(not shares(out, weight))
     store(out, torch.mm(_rows(gradient), weight), x.shape)
 
 
