@@ -192,6 +192,13 @@ def test_a_loop_whose_rounds_differ_is_written_out(author):
     assert net(torch.ones(1, 7, 2))[0, :, 0].tolist() == [2, 2, 2, 2, 2, 3, 3]
 
 
+def test_work_that_nothing_reads_may_change_with_the_size(author):
+    model = author.eval("""with(nn.Identity(), 'updateOutput', function(self, x)
+        self.kept = x:size(1) > 2 and x:clone() or x:clone():exp()
+        return x * 2 end)""")
+    assert luatorch.to_pytorch(model, torch.ones(1, 1))(torch.ones(1, 1)).item() == 2
+
+
 def test_a_size_that_is_in_the_code_is_enforced(author):
     net = luatorch.to_pytorch(author.eval("nn.Crop(1)"), torch.randn(1, 1, 6, 6))
     with pytest.raises(ValueError, match="expected Nx1x6x6"):

@@ -48,14 +48,30 @@ def _calls(call: Call) -> Iterator[Call]:
             yield from _calls(step)
 
 
+def _storages(structure: Any) -> set[int]:
+    return {leaf.operand.storage for leaf in leaves(structure) if isinstance(leaf, Sighting)}
+
+
 def _written(call: Call) -> set[int]:
     kernels = (step for each in _calls(call) for step in each.steps if isinstance(step, Kernel))
-    return {result.operand.storage for kernel in kernels for result in kernel.results.values()}
+    return _storages([kernel.results for kernel in kernels])
+
+
+def _drop_unread(root: Call) -> None:
+    """What is kept for the backward pass may be kept in another way at another size."""
+    calls = list(_calls(root))
+    read = _storages([[call.input, call.output] for call in calls])
+    for step in (step for call in calls for step in call.steps if isinstance(step, Kernel)):
+        read |= _storages(step.arguments) - _storages(step.results)
+    for call in calls:
+        call.steps = [x for x in call.steps if isinstance(x, Call) or _storages(x.results) & read]
 
 
 class Replay:
     def __init__(self, calls: Sequence[Call], tool: Any) -> None:
         self._calls, self._tool = calls, tool
+        for call in calls:
+            _drop_unread(call)
         # A helper that a layer makes anew in some trials counts as part of that layer in all.
         self._common = set.intersection(*({x.number for x in _calls(call)} for call in calls))
         self.builder = Builder(Scope(None, ""))
@@ -147,7 +163,7 @@ class Replay:
     def _adopt(self, call: Call, places: Any, values: Sequence[Node]) -> Any:
         """Takes the values as the results of a call whose kernels were not followed."""
         written, outputs = _written(call), _places(places)
-        inputs = {leaf.operand.storage for leaf in leaves(call.input) if isinstance(leaf, Sighting)}
+        inputs = _storages(call.input)
         for storage in written - self._parameter_storages - {place.storage for place in outputs}:
             self.memory.lose(storage, f"it uses work space of {self.builder.scope.title}")
         for place, value in zip(outputs, values, strict=True):
