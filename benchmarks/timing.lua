@@ -4,13 +4,21 @@
 -- The check value is the result of the second call from a fixed seed, so two runtimes must agree on it.
 local SECONDS = tonumber(os.getenv('TURN_SECONDS')) or 0.2
 
+-- Short calls are timed in runs of half a millisecond, beside which reading the clock costs little.
 local function median_seconds(run)
-  local times, total = {}, torch.Timer()
+  local times, calls, total = {}, 1, torch.Timer()
   repeat
     local timer = torch.Timer()
-    run()
-    times[#times + 1] = timer:time().real
-  until total:time().real > SECONDS
+    for _ = 1, calls do
+      run()
+    end
+    local seconds = timer:time().real
+    if seconds < 5e-4 and #times == 0 then
+      calls = 2 * calls
+    else
+      times[#times + 1] = seconds / calls
+    end
+  until #times > 0 and total:time().real > SECONDS
   table.sort(times)
   return times[math.ceil(#times / 2)]
 end

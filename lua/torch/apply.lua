@@ -1,7 +1,7 @@
 -- apply, map and map2: loops over elements that LuaJIT compiles together with the callback.
 local ffi = require('ffi')
-local accessors = require('torch.elements').unfenced
 local class = require('luatorch.class')
+local elements = require('torch.elements')
 local handles = require('luatorch.ffi.handles')
 local native = require('luatorch.ffi.native')
 local support = require('luatorch.ffi.support')
@@ -14,18 +14,21 @@ local new_holder = support.makers['torch.ByteStorage']
 
 local apply = {}
 
+-- Two elements a turn save a sixth of the time. More would multiply the paths through a callback.
 local LOOP = [[
   local f, read, write, count, x, x_step, y, y_step, z, z_step = ...
-  for i = 0, count - 1 do
-    local value = f(%s)
-    if value then
-      write(x, i * x_step, value)
-    end
+  for first = 0, count - 2, 2 do
+    local i = first VISIT
+    i = first + 1 VISIT
+  end
+  if count % 2 == 1 then
+    local i = count - 1 VISIT
   end]]
+local VISIT = 'do local value = f(%s) if value then write(x, i * x_step, value) end end'
 local READS = { 'read(x, i * x_step)', 'read(y, i * y_step)', 'read(z, i * z_step)' }
 
 local function new_loop(operands, dense)
-  local source = LOOP:format(table.concat(READS, ', ', 1, operands))
+  local source = LOOP:gsub('VISIT', VISIT:format(table.concat(READS, ', ', 1, operands)))
   return assert(loadstring(dense and source:gsub(' %* ._step', '') or source, '=[torch apply]'))
 end
 
@@ -34,12 +37,15 @@ end
 -- LuaJIT ties a loop to the closure itself until its code has had a few, and so do we.
 local LONG_RUN, FEW_CLOSURES = 256, 4
 local shared, by_code = {}, setmetatable({}, { __mode = 'k' })
+local latest = setmetatable({}, { __mode = 'v' }) -- a callback and its loops: looking them up is slow
 
 local function loop_for(f, element, operands, dense, count)
   local key = (3 * element.code + operands) * (dense and 1 or -1)
   if count < LONG_RUN or type(f) ~= 'function' then
     shared[key] = shared[key] or new_loop(operands, dense)
     return shared[key]
+  elseif rawequal(latest.f, f) and latest.loops and latest.loops[key] then
+    return latest.loops[key]
   end
   local code, address = funcinfo(f).proto or f, ('%p'):format(f)
   local loops = by_code[code] or { closures = 0 }
@@ -47,6 +53,7 @@ local function loop_for(f, element, operands, dense, count)
     loops = { address = address, closures = loops.closures + 1 }
   end
   by_code[code], loops[key] = loops, loops[key] or new_loop(operands, dense)
+  latest.f, latest.loops = f, loops
   return loops[key]
 end
 
@@ -130,8 +137,8 @@ function apply.each(f, x, y, z)
   local z_data, z_holder = pin(z, element, count)
   local dense = is_contiguous(x) and (not y or is_contiguous(y)) and (not z or is_contiguous(z))
   local loop, read, write =
-    loop_for(f, element, z and 3 or y and 2 or 1, dense, count), accessors(element)
-  write = require('torch.elements').writer_for(handles.tensor_header(x).storage, write)
+    loop_for(f, element, z and 3 or y and 2 or 1, dense, count), elements.unfenced(element)
+  write = elements.writer_for(handles.tensor_header(x).storage, write)
   if dense then
     loop(f, read, write, count, x_data, 1, y_data, 1, z_data, 1)
   else
