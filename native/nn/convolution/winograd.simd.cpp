@@ -86,6 +86,7 @@ class Schedules : Correlation {
                   threads = thread_count();
     const bool by_blocks = out.count * plan.down.tiles * plan.across.tiles >= threads * most_tiles;
     const Tiling tiling(plan, out.count, most_tiles, by_blocks ? threads : 1);
+    if (!by_blocks) make_panels_divisible(threads);
     const int64_t chunk = plan.products > 2 * kPoints ? 16 : 32;
     parallel_for(tiling.blocks, by_blocks ? 1 : INT64_MAX, [&](int64_t begin, int64_t end) {
       const PointSets seen(parts_of(in.channels, chunk), plan.variants, tiling.block_tiles(),
@@ -97,6 +98,13 @@ class Schedules : Correlation {
         });
       }
     });
+  }
+
+  // Narrower panels cost less than a thread that waits for the last one.
+  void make_panels_divisible(int64_t threads) {
+    const int64_t vectors = panels_.start(panels_.count), count = round_up(panels_.count, threads);
+    if (vectors < 2 * count || panels_.count > 4 * threads) return;
+    panels_.count = count, panels_.narrow = vectors / count, panels_.wider = vectors % count;
   }
 
   // Takes the inputs a set of `seen` at a time, while the weights for the next are fetched.
@@ -267,7 +275,7 @@ class Schedules : Correlation {
     }
   }
 
-  const Panels panels_;  // of the outputs
+  Panels panels_;  // of the outputs
   std::atomic<int64_t> zeros_{0};
   Doubts doubts_;
 };

@@ -3,6 +3,7 @@
 //
 // A kernel's taps share their rounding error, which follows the largest of its 36 sums. A tap that
 // is lost in it, such as an exact zero or the neighbour of a huge one, is computed again directly.
+#include <array>
 #include <atomic>
 #include <mutex>
 
@@ -224,25 +225,32 @@ class WeightGradient {
     const Axis &down = job_.height, &across = job_.width;
     const int64_t tap = index % plan_.taps, filter = index / pitch_ / job_.channels;
     const int64_t c = index % pitch_ / plan_.taps * job_.channels + index / pitch_ % job_.channels;
-    const int64_t shift = across.source(0, tap % across.kernel);
-    const int64_t first = shift < 0 ? parts_of(-shift, across.stride) : 0;
-    const int64_t last = std::min(across.out, parts_of(across.in - shift, across.stride));
+    const auto [top, bottom, dy] = reach(down, tap / across.kernel);
+    const auto [left, right, dx] = reach(across, tap % across.kernel);
+    const int64_t seen_step = down.stride * across.in, step = across.out;
+    const bool strided = across.stride > 1;
     double total = 0;
-    for (int64_t image = 0; image < out_.count; ++image) {
-      const float *seen = in_.channel(image, c), *gradient = out_.channel(image, filter);
+    for (int64_t image = 0; top < bottom && image < out_.count; ++image) {
+      const float *plane = in_.channel(image, c), *gradients = out_.channel(image, filter);
       Floats sums{};
-      for (int64_t y = 0; seen && y < down.out; ++y) {
-        const int64_t row = down.source(y, tap / across.kernel);
-        for (int64_t x = first; row >= 0 && row < down.in && x < last; x += kFloats) {
-          const int64_t count = std::min<int64_t>(kFloats, last - x);
-          const float* from = seen + row * across.in + shift + x * across.stride;
-          sums += load_part(gradient + y * across.out + x, count) *
-                  (across.stride == 1 ? load_part(from, count) : load_evens(from, count));
+      for (int64_t x = left; plane && x < right; x += kFloats) {
+        const int64_t count = std::min<int64_t>(kFloats, right - x);
+        const float* seen = plane + top * seen_step + dy * across.in + x * across.stride + dx;
+        for (int64_t y = top; y < bottom; ++y, seen += seen_step) {
+          sums += load_part(gradients + y * step + x, count) *
+                  (strided ? load_evens(seen, count) : load_part(seen, count));
         }
       }
       total += sum(sums);
     }
     return total;
+  }
+
+  // The outputs [first, last) whose tap lies inside the input, and where that of output 0 lies.
+  static std::array<int64_t, 3> reach(const Axis& axis, int64_t tap) {
+    const int64_t shift = axis.source(0, tap);
+    return {shift < 0 ? parts_of(-shift, axis.stride) : 0,
+            std::min(axis.out, parts_of(axis.in - shift, axis.stride)), shift};
   }
 
   // Where there are many doubts, or infinities, the whole gradient is computed directly.
