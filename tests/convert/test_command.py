@@ -90,6 +90,8 @@ def test_named_tensors(saved, command, tmp_path, extension, load):
         ("SpatialFullConvolution(4, 6, 3, 3, 2, 2, 0, 0, 0, 0, 2)", (2, 4, 3, 3)),
         ("VolumetricConvolution(4, 2, 2, 2, 2, 1, 1, 1, 0, 0, 0, 2)", (2, 4, 3, 3, 3)),
         ("TemporalConvolution(4, 2, 3, 2, 2)", (2, 5, 4)),
+        ("SpatialAveragePooling(3, 2, 2, 3, 1, 0):ceil()", (2, 2, 7, 6)),
+        ("SpatialMaxPooling(2, 2, 3, 3):ceil()", (2, 5, 7)),
     ],
 )
 def test_t7_has_no_groups_or_padding_in_time(saved, command, tmp_path, layer, sizes):
@@ -100,7 +102,10 @@ def test_t7_has_no_groups_or_padding_in_time(saved, command, tmp_path, layer, si
     assert command("convert", source, target) == (0, "", "")
     assert not any(word in target.read_bytes() for word in (b"groups", b"cudnn", b"Cuda"))
     x = np.random.default_rng(0).standard_normal(sizes).astype(np.float32)
-    before, after = (luatorch.load_lua(path).forward(x).numpy() for path in (source, target))
+    models = [luatorch.load_lua(path) for path in (source, target)]
+    for layer in models[1].listModules():
+        layer["asCudnn"] = None  # which Torch7 does not know
+    before, after = (model.forward(x).numpy() for model in models)
     np.testing.assert_allclose(after, before, atol=1e-5)
 
 
@@ -122,6 +127,7 @@ def test_stored_functions_are_kept_and_load_only_on_request(saved, command, tmp_
         ("{a = 1, b = 2}", "inspect source.t7 --key c", 1, "no key 'c' among these: a, b"),
         ("{a = 1}", "convert source.t7 old.npz", 1, "no tensors"),
         ("{torch.ones(1), ['1'] = torch.ones(1)}", "convert source.t7 old.npz", 1, "named '1'"),
+        ("cudnn.LSTM(1, 1, 1)", "convert source.t7 out.t7", 1, "no counterpart in nn"),
         ("{}", "convert source.t7 absent/out.t7", 1, "absent/out.t7"),
         ("torch.ones(1)", "convert source.t7 absent/out.pth", 1, "cannot write absent/out.pth"),
         ("{}", "convert source.t7 out.h5", 2, "must end in"),

@@ -56,12 +56,56 @@ local function split_padding(layer)
   become(layer, whole:type(layer.weight:type()):add(plain))
 end
 
+local LOWEST_FLOAT = -3.4028234663852886e38
+
+-- In ceil mode cudnn's pooling has only whole windows. So has nn's in floor mode, once the input is
+-- longer by all but one of a step.
+local function split_overhang(layer, is_maximum)
+  local axes, whole, matters =
+    layer.kT and { 'T', 'H', 'W' } or { 'H', 'W' }, nn.Sequential(), false
+  for i, axis in ipairs(axes) do
+    local extra = layer['d' .. axis] - 1
+    if extra > 0 then
+      whole:add(nn.Padding(i + 1, extra, #axes + 1, is_maximum and LOWEST_FLOAT or 0))
+      matters = matters
+        or not is_maximum
+        or extra + (layer['pad' .. axis] or 0) >= layer['k' .. axis]
+    end
+  end
+  if matters then
+    local plain = torch.setmetatable({}, class.type(layer))
+    for name, value in pairs(layer) do
+      plain[name] = value
+    end
+    plain.ceil_mode = false
+    become(layer, whole:type(layer.output:type()):add(plain))
+  end
+end
+
 local function rewrite(object)
   local name = class.type(object)
-  if placeholders.is_placeholder(object) then
+  if placeholders.is_placeholder(object) or class.isTypeOf(object, 'cudnn.RNN') then
     if name:find('^cudnn%.') then
       raise('%s has no counterpart in nn', name)
     end
+    return
+  end
+  local as_cudnn = rawget(object, 'asCudnn')
+  name = name:gsub('^cudnn%.', 'nn.')
+  if
+    as_cudnn
+    and name:find('SoftMax')
+    and torch.isTensor(object.output)
+    and object.output:dim() > 2
+  then
+    raise("cudnn's softmax over a whole image has no counterpart in nn")
+  elseif
+    as_cudnn
+    and object.ceil_mode
+    and object.count_include_pad ~= false
+    and name:find('^nn%..*Pooling')
+  then
+    split_overhang(object, name:find('Max'))
   elseif name:find('^nn%..*Convolution') and (tonumber(object.groups) or 1) > 1 then
     split_groups(object)
   elseif name == 'nn.TemporalConvolution' and (tonumber(object.padH) or 0) > 0 then

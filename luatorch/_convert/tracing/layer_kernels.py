@@ -58,9 +58,7 @@ def _as_batch(b: Builder, x: Node, shape: Shape, dims: int) -> tuple[Node, Shape
     return b.reshape(x, extra + x.shape), extra + shape
 
 
-def _conv_transpose(
-    b: Builder, out: Result, _: Shape, x: Node, weight: Node, *window: Any, bias: Node | None = None
-) -> Node:
+def _conv_transpose(b: Builder, out: Result, _: Shape, x: Node, weight: Node, *window: Any) -> Node:
     stride, padding, dilation, groups = window
     extra = tuple(
         size
@@ -71,7 +69,7 @@ def _conv_transpose(
         for d, size in enumerate(out.shape[2:])
     )
     options = {"stride": stride, "padding": padding, "output_padding": extra, "groups": groups}
-    return b.op("conv_transpose", x, weight, bias, shape=out.shape, **options, dilation=dilation)
+    return b.op("conv_transpose", x, weight, None, shape=out.shape, **options, dilation=dilation)
 
 
 def _conv(b: Builder, out: Result, x: Node, weight: Node, bias: Node | None, *window: Any) -> Node:
