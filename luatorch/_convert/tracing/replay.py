@@ -148,11 +148,12 @@ class Replay:
             output = self._by_rule(calls[0], given, output_places)
             output = self._by_tracing(calls, output_places) if output is None else output
         except Untraceable as error:
-            if isinstance(error.args[0], Scope) and error.args[0].stock and not scope.stock:
-                error.args = (SIZE_DEPENDENT,)  # a stock layer's tables vary, as this one wants
-            if isinstance(error.args[0], Scope):
+            # A table whose length varies is the fault of the nearest custom layer, if any.
+            is_table = isinstance(error.args[0], Scope)
+            if is_table and scope.stock:
                 raise
-            output = self._opaque(calls[0], given, output_places, str(error))
+            builder.scope, reason = scope, SIZE_DEPENDENT if is_table else str(error)
+            output = self._opaque(calls[0], given, output_places, reason)
         builder.scope, scope.results = outer, list(nodes_in(output))
         for place, node in zip(_places(output_places), scope.results, strict=True):
             self.memory.remember(place, node)
@@ -280,22 +281,12 @@ class Replay:
             values = self._translated(name, arguments, results) if _places(results) else ()
         except Untraceable as error:
             values, reason = (), str(error)
-        by_position = dict(
-            zip(
-                library.written(name),
-                values if isinstance(values, tuple) else [values],
-                strict=False,
-            )
-        )
+        values = values if isinstance(values, tuple) else (values,)
+        given = dict(zip(library.written(name), values, strict=False))
         for position, place in results.items():
-            value = (
-                by_position.get(position)
-                if position in by_position
-                else builder.flawed(reason, place.shape, place.dtype)
-            )
-            if value is not None and place.shape:
-                if product(value.shape) != product(place.shape):
-                    value = builder.flawed(reason, place.shape, place.dtype)
-                self.memory.write(
-                    place, builder.cast(builder.reshape(value, place.shape), place.dtype)
-                )
+            value = given.get(position)
+            if not place.shape or (position in given and value is None):
+                continue
+            if value is None or product(value.shape) != product(place.shape):
+                value = builder.flawed(reason, place.shape, place.dtype)
+            self.memory.write(place, builder.cast(builder.reshape(value, place.shape), place.dtype))
