@@ -1,5 +1,6 @@
 -- Rewrites, in place, what luatorch runs but the real Torch7 without a GPU does not.
 local class = require('luatorch.class')
+local cudnn_form = require('torch.t7.cudnn_form')
 local placeholders = require('torch.t7.placeholders')
 local raise = require('luatorch.errors').raise
 
@@ -58,27 +59,35 @@ end
 
 local LOWEST_FLOAT = -3.4028234663852886e38
 
--- In ceil mode cudnn's pooling has only whole windows. So has nn's in floor mode, once the input is
--- longer by all but one of a step.
-local function split_overhang(layer, is_maximum)
-  local axes, whole, matters =
-    layer.kT and { 'T', 'H', 'W' } or { 'H', 'W' }, nn.Sequential(), false
-  for i, axis in ipairs(axes) do
-    local extra = layer['d' .. axis] - 1
-    if extra > 0 then
-      whole:add(nn.Padding(i + 1, extra, #axes + 1, is_maximum and LOWEST_FLOAT or 0))
-      matters = matters
-        or not is_maximum
-        or extra + (layer['pad' .. axis] or 0) >= layer['k' .. axis]
+-- cudnn's rounding up is rounding down, after all but one element of a further step.
+local function split_rounding(layer)
+  local name = class.type(layer)
+  local plain, whole = torch.setmetatable({}, name), nn.Sequential()
+  for field, value in pairs(layer) do
+    plain[field] = value
+  end
+  plain.ceil_mode, plain.asCudnn = false, nil
+  local steps = layer.kT and { layer.dT, layer.dH, layer.dW } or { layer.dH, layer.dW }
+  for i, step in ipairs(steps) do
+    if step > 1 then
+      whole:add(nn.Padding(i + 1, step - 1, #steps + 1, name:find('Max') and LOWEST_FLOAT or 0))
     end
   end
-  if matters then
-    local plain = torch.setmetatable({}, class.type(layer))
-    for name, value in pairs(layer) do
-      plain[name] = value
+  become(layer, whole:type(layer.output:type()):add(plain))
+end
+
+local function gives_rows(layer)
+  local name = class.type(layer)
+  return name == 'nn.Linear' or (name == 'nn.View' or name == 'nn.Reshape') and #layer.size == 1
+end
+
+-- On rows, cudnn's softmax is nn's.
+local function settle_softmaxes(sequence)
+  for i = 2, #sequence.modules do
+    local layer = sequence.modules[i]
+    if class.type(layer):find('SoftMax$') and gives_rows(sequence.modules[i - 1]) then
+      layer.asCudnn = nil
     end
-    plain.ceil_mode = false
-    become(layer, whole:type(layer.output:type()):add(plain))
   end
 end
 
@@ -90,30 +99,19 @@ local function rewrite(object)
     end
     return
   end
-  local as_cudnn = rawget(object, 'asCudnn')
   name = name:gsub('^cudnn%.', 'nn.')
-  if
-    as_cudnn
-    and name:find('SoftMax')
-    and torch.isTensor(object.output)
-    and object.output:dim() > 2
-  then
-    raise("cudnn's softmax over a whole image has no counterpart in nn")
-  elseif
-    as_cudnn
-    and object.ceil_mode
-    and object.count_include_pad ~= false
-    and name:find('^nn%..*Pooling')
-  then
-    split_overhang(object, name:find('Max'))
+  if name:find('SoftMax$') and cudnn_form.is_needed(object) then
+    local message = '%s may cover a whole image, and then has no counterpart in nn. If its input is '
+      .. 'no image, run the model once in th and save it again'
+    raise(message, (cudnn_form.of(object)))
+  elseif name == 'nn.VolumetricAveragePooling' and cudnn_form.is_padded(object) then
+    raise("Torch7's %s has no padding", name)
+  elseif name:find('Pooling$') and cudnn_form.is_needed(object) then
+    split_rounding(object)
   elseif name:find('^nn%..*Convolution') and (tonumber(object.groups) or 1) > 1 then
     split_groups(object)
   elseif name == 'nn.TemporalConvolution' and (tonumber(object.padH) or 0) > 0 then
     split_padding(object)
-  elseif name == 'nn.VolumetricAveragePooling' then
-    if (object.padT or 0) + (object.padW or 0) + (object.padH or 0) > 0 then
-      raise("Torch7's %s has no padding", name)
-    end
   end
 end
 
@@ -129,6 +127,11 @@ return function(root)
     for key, value in next, fields do
       note(key)
       note(value)
+    end
+  end
+  for _, object in ipairs(tables) do
+    if class.type(object) == 'nn.Sequential' and object.modules then
+      settle_softmaxes(object)
     end
   end
   for _, object in ipairs(tables) do

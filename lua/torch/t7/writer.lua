@@ -1,5 +1,6 @@
 -- Writes Lua values and Torch objects in the .t7 format.
 local class = require('luatorch.class')
+local cudnn_form = require('torch.t7.cudnn_form')
 local format = require('torch.t7.format')
 local functions = require('torch.t7.functions')
 local ordering = require('torch.t7.ordering')
@@ -99,8 +100,16 @@ end
 
 local function write_instance(walk, object, hook)
   local metatable, name = metatable_of(object), typename(object)
-  -- Under --cuda=cpu a copy in memory keeps its classes, and a file gets ones that load anywhere.
-  name = walk.state.name and rawget(metatable, '__cpuName') or name
+  -- A copy in memory keeps its classes. A file gets nn's, which load anywhere, if they mean the same.
+  if
+    walk.state.name
+    and cudnn_form.is_needed(object)
+    and not placeholders.is_placeholder(object)
+  then
+    name, object = cudnn_form.of(object)
+  elseif walk.state.name then
+    name = rawget(metatable, '__cpuName') or name
+  end
   local version = 'V ' .. tostring(rawget(metatable, '__version'))
   write_counted(walk.stream, version, #version)
   write_counted(walk.stream, name, #name)

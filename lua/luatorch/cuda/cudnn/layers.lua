@@ -111,6 +111,10 @@ end
 
 to_cudnn['nn.SpatialConvolutionMM'] = 'cudnn.SpatialConvolution'
 
+-- nn's has neither method.
+cudnn.VolumetricAveragePooling.ceil = nn.VolumetricMaxPooling.ceil
+cudnn.VolumetricAveragePooling.floor = nn.VolumetricMaxPooling.floor
+
 -- cudnn takes the frame size for the kernel's width here.
 function cudnn.TemporalConvolution:reset(stdv)
   nn.TemporalConvolution.reset(self, stdv or 1 / (self.inputFrameSize * math.sqrt(3)))
