@@ -53,8 +53,8 @@ local function is_by_name(arguments)
 end
 
 -- Reads arguments given in order, or by name in one table. Returns a table that holds them by name
--- and by position, and then each of them.
-function dok.unpack(arguments, name, description, ...)
+-- and by position.
+function dok.read_arguments(arguments, name, description, ...)
   local parameters = { ... }
   local named = is_by_name(arguments) and arguments[1]
   local values = { usage = dok.usage(name, description, nil, ...) }
@@ -65,7 +65,7 @@ function dok.unpack(arguments, name, description, ...)
     end
     if value == nil and parameter.req then
       print(values.usage)
-      error(('%s: missing argument: %s'):format(name, parameter.arg), 3)
+      error(('%s: missing argument: %s'):format(name, parameter.arg), 4)
     elseif value == nil then
       value = parameter.default
     end
@@ -74,7 +74,25 @@ function dok.unpack(arguments, name, description, ...)
     end
     values[parameter.arg], values[position] = value, value
   end
-  return values, unpack(values, 1, #parameters)
+  return values
+end
+
+-- Torch7 returns as many arguments as the length of their table, which may stop at a nil one. That
+-- depends on how the table grew. Numbers stand in for the names here, whose hashes vary between runs.
+local function count_returned(values, count)
+  local grown = {}
+  for position = 1, count do
+    grown[position + 0.5] = values[position]
+    grown[position] = values[position]
+  end
+  grown[0.5] = values.usage
+  return #grown
+end
+
+-- That table, and then the arguments. As in Torch7, those after a nil one may be dropped.
+function dok.unpack(arguments, name, description, ...)
+  local values = dok.read_arguments(arguments, name, description, ...)
+  return values, unpack(values, 1, count_returned(values, select('#', ...)))
 end
 
 return dok

@@ -7,7 +7,6 @@ local sys = require('sys')
 local xlua = {
   formatTime = progress.format_time,
   progress = progress.draw,
-  unpack = dok.unpack,
   usage = dok.usage,
 }
 _G.xlua = xlua
@@ -18,9 +17,15 @@ for _, name in ipairs({ 'OptionParser', 'Profiler' }) do
   end
 end
 
+-- Like `dok.unpack`, but returns every argument.
+function xlua.unpack(arguments, name, description, ...)
+  local values = dok.read_arguments(arguments, name, description, ...)
+  return values, unpack(values, 1, select('#', ...))
+end
+
 -- Like `unpack`, but stores the arguments in `object` under their names.
 function xlua.unpack_class(object, ...)
-  for key, value in pairs((dok.unpack(...))) do
+  for key, value in pairs(dok.read_arguments(...)) do
     if type(key) ~= 'number' then
       object[key] = value
     end

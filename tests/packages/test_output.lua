@@ -1,5 +1,6 @@
 local check = require('check')
 local capture = paths.dofile('capture.lua')
+local dok = require('dok')
 
 check.test('print', function()
   noColors() -- luacheck: ignore 113
@@ -74,6 +75,20 @@ check.test('unpack', function()
     check.equal(select(2, capture(f, { b = true })), false)
   end
 end)
+
+check.test(
+  'dok.unpack drops what Torch7 drops after a nil argument, and xlua.unpack nothing',
+  function()
+    local parameters = { { arg = 'a' }, { arg = 'b' }, { arg = 'c' }, { arg = 'd' } }
+    local function given(read, named)
+      return { select(2, read({ named }, 'f', 'what', unpack(parameters))) }
+    end
+    check.equal(given(dok.unpack, { a = 1, c = 3 }), { 1 })
+    check.equal(given(dok.unpack, { d = 4 }), {})
+    check.equal(given(dok.unpack, { a = 1, d = 4 }), { [1] = 1, [4] = 4 })
+    check.equal(given(xlua.unpack, { a = 1, c = 3 }), { [1] = 1, [3] = 3 })
+  end
+)
 
 check.test('OptionParser and Profiler', function()
   local parser = xlua.OptionParser('%prog [options]')
