@@ -77,6 +77,8 @@ def test_a_second_ctrl_c_does_not_end_the_host():
 
 FINALISERS = {
     "newproxy": "getmetatable(newproxy(true)).__gc = finalise",
+    "replaced": "local m = getmetatable(newproxy(true)); m.__gc = type; m.__gc = finalise",
+    "rawset": "rawset(getmetatable(newproxy(newproxy(true))), '__gc', finalise)",
     "ffi.gc": "ffi.gc(ffi.new('int[1]'), finalise)",
     "ffi.metatype": "Kind()",
     "debug.setmetatable": "debug.setmetatable(newproxy(), { __gc = finalise })",

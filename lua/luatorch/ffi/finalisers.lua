@@ -80,6 +80,14 @@ local function guard_metatable(metatable)
   return metatable
 end
 
+-- Nothing reports a second assignment to `__gc`. So each proxy has a younger companion, which dies
+-- with it and is finalised first. The companion's environment is the proxy's metatable.
+local COMPANION = {
+  __gc = function(companion)
+    guard_metatable(debug.getfenv(companion))
+  end,
+}
+
 -- Covers each way in which a script can set a finaliser.
 function finalisers.install()
   local new_proxy, set_metatable, gc, metatype = newproxy, debug.setmetatable, ffi.gc, ffi.metatype
@@ -87,6 +95,11 @@ function finalisers.install()
     local proxy = new_proxy(like)
     if like == true then
       setmetatable(getmetatable(proxy), GUARDS_ITS_FINALISER)
+    end
+    if like then
+      local companion = debug.setfenv(new_proxy(), debug.getmetatable(proxy))
+      set_metatable(companion, COMPANION)
+      debug.setfenv(proxy, { companion })
     end
     return proxy
   end
