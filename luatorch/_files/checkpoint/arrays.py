@@ -6,11 +6,14 @@ array is built here, from a plain numeric type and as many bytes as its shape ne
 
 import math
 import re
+import sys
 from typing import Any
 
 import numpy as np
 
 from luatorch._files.checkpoint.storages import Damaged, untrusted
+
+_MOST_DIMENSIONS = 64
 
 
 def _numeric_type(code: Any, *_flags: Any) -> Any:
@@ -27,6 +30,13 @@ def _elements(kind: Any, data: Any, count: int) -> Any:
     return np.frombuffer(data, kind)
 
 
+def _is_shape(shape: Any) -> bool:
+    """The bounds keep the product of the sizes quick."""
+    if type(shape) is not tuple or len(shape) > _MOST_DIMENSIONS:
+        return False
+    return all(type(size) is int and 0 <= size <= sys.maxsize for size in shape)
+
+
 def _no_call() -> None:
     """Stands for the class ndarray, which a file names and must not call."""
 
@@ -38,9 +48,10 @@ def set_state(target: Any, state: Any) -> bool:
             raise untrusted("change the byte order or the fields of a NumPy type")
     elif type(target) is np.ndarray and not target.size:
         _, shape, kind, is_by_columns, data = state
-        if not (type(shape) is tuple and all(type(size) is int and size >= 0 for size in shape)):
+        if not _is_shape(shape):
             raise Damaged("a NumPy array has no shape")
-        _elements(kind, data, math.prod(shape))
+        # Unlike __setstate__, reshape refuses an empty array whose other sizes overflow.
+        _elements(kind, data, math.prod(shape)).reshape(shape)
         checked: Any = 1, shape, kind, bool(is_by_columns), data
         target.__setstate__(checked)
     else:

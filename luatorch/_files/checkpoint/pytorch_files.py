@@ -113,7 +113,7 @@ class Bounded:
     """A file that never sets aside room for more bytes than it has."""
 
     def __init__(self, file: IO[bytes], length: int) -> None:
-        self.readline = file.readline
+        self.readline, self.tell = file.readline, file.tell
         self.read = lambda count: file.read(min(count, length))
 
 

@@ -105,6 +105,9 @@ _HARMLESS: dict[str, Any] = {
     },
 }
 
+_COPIED = (str, bytes, list, tuple, dict)
+_FREE_COPIES = 1_000_000  # elements, besides four for each byte read
+
 
 # The unpickler that is written in C cannot be stopped from setting an object's attributes.
 class Unpickler(pickle._Unpickler):
@@ -149,6 +152,25 @@ class Unpickler(pickle._Unpickler):
 class WeightsUnpickler(Unpickler):
     """For any file."""
 
+    def __init__(self, file: Any, find_storage: Callable[[Any], Any]) -> None:
+        super().__init__(file, find_storage)
+        self._position = file.tell
+        self._copied = 0
+
+    def _count_copies(self, arguments: Any) -> None:
+        """A few bytes can name a large value again, and so have it copied again."""
+        parts = arguments if type(arguments) is tuple else (arguments,)
+        self._copied += len(parts) + sum(len(part) for part in parts if isinstance(part, _COPIED))
+        if self._copied > 4 * self._position() + _FREE_COPIES:
+            raise Damaged("it copies its own contents over and over")
+
+    def _call(self: Any) -> None:
+        self._count_copies(self.stack[-1])
+        pickle._Unpickler.dispatch[pickle.REDUCE[0]](self)
+
+    def _refuse_old_call(self) -> None:
+        raise untrusted("make an instance of a class")
+
     def _find_other(self, module: str, name: str) -> Any:
         if (known := _HARMLESS.get(f"{module.replace('__builtin__', 'builtins')}.{name}")) is None:
             raise untrusted(f"use {module}.{name}")
@@ -157,6 +179,7 @@ class WeightsUnpickler(Unpickler):
     def _set_attributes(self) -> None:
         """Only NumPy's objects have any, and a state dict: its `_metadata`."""
         state, target = self.stack.pop(), self.stack[-1]
+        self._count_copies(state)
         if arrays.set_state(target, state):
             return
         if type(target) is not OrderedDict or any(hasattr(OrderedDict, name) for name in state):
@@ -169,4 +192,7 @@ class WeightsUnpickler(Unpickler):
 
     dispatch: ClassVar[dict[int, Any]] = Unpickler.dispatch | {
         pickle.BYTEARRAY8[0]: _read_bytearray,
+        pickle.REDUCE[0]: _call,
+        pickle.INST[0]: _refuse_old_call,
+        pickle.OBJ[0]: _refuse_old_call,
     }
