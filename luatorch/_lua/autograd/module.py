@@ -80,7 +80,8 @@ def _keep_state_for_backward(module: LuaObject) -> None:
 class LuaModule(Function):
     @staticmethod
     def forward(ctx: Any, call: _Call, *tensors: Tensor) -> Any:
-        _keep_state_for_backward(call.module)
+        for module in _nodes(call.module)["claim_layers"](call.module):
+            _keep_state_for_backward(module)
         # Modules may work in place, and reuse their results, so only copies cross.
         inputs = [x.clone() for x in tensors[: call.input_count]]
         nested = _put_together(call.input_outline, iter(inputs))
@@ -106,6 +107,10 @@ class LuaModule(Function):
         inputs, parameters = saved[: call.input_count], saved[call.input_count :]
         learning = any(ctx.needs_input_grad[1 + call.input_count :])
         own = _gradients_by_parameter(call.module) if learning and call.owns_gradients else {}
+        if len(own) > len(parameters):
+            raise RuntimeError(
+                "the Lua module has gained parameters since it was wrapped: wrap it again"
+            )
         for shared in own.values():
             for gradient in shared.values():
                 gradient.zero_()
