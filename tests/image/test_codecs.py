@@ -123,6 +123,17 @@ def test_few_levels_load_as_on_torch7(load, tmp_path, data, levels):
     np.testing.assert_allclose(load(path), np.array(levels) / 255)
 
 
+@pytest.mark.parametrize(
+    "data", [b"P6 1 1 65535\n\0\1\1\2\377\377", b"P3 1 1 65535\n1 # red\n258 65535"]
+)
+def test_a_colour_ppm_keeps_16_bits(load, tmp_path, data):
+    (path := tmp_path / "a.ppm").write_bytes(data)
+    np.testing.assert_allclose(load(path).ravel(), np.array([1, 258, 65535]) / 65535)
+    path.write_bytes(data[:-6])
+    with pytest.raises(Exception, match="truncated"):
+        load(path)
+
+
 @pytest.mark.parametrize("before", [b"IDAT", b"IEND"])
 @pytest.mark.parametrize(
     ("kind", "body", "damage"),

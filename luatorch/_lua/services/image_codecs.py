@@ -7,6 +7,7 @@ releases the GIL while it decodes, so loader threads hold it only briefly.
 import contextlib
 import io
 import os
+import re
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -110,10 +111,30 @@ def _few_levels(file: IO[bytes], picture: Any) -> bytes | None:
     return bytes((levels * 255 // arguments[1]).astype(np.uint8).tobytes())
 
 
+def _wide_ppm(file: IO[bytes], picture: Any) -> bytes | None:
+    """The samples of a colour PPM with two bytes each, of which Pillow would keep one."""
+    decoder, _, start, arguments = picture.tile[0]
+    if decoder not in ("ppm", "ppm_plain") or picture.mode != "RGB" or arguments[1] <= 255:
+        return None
+    file.seek(start)
+    data, count = file.read(), 3 * picture.width * picture.height
+    if decoder == "ppm":
+        levels = np.frombuffer(data, ">u2", min(count, len(data) // 2)).astype(np.int64)
+    else:
+        levels = np.array([int(word) for word in re.sub(rb"#.*", b"", data).split()[:count]])
+    if len(levels) < count:
+        raise ValueError("image file is truncated")
+    if levels.min() < 0 or levels.max() > arguments[1]:
+        raise ValueError(f"a sample is outside its levels, 0 to {arguments[1]}")
+    return bytes(np.rint(levels * (65535 / arguments[1])).astype(">u2").tobytes())
+
+
 def _samples(file: IO[bytes], picture: Any, channels: int) -> bytes:
     if wide := _wide_png(picture):
         return np.stack([_read_as(file, raw_mode) for raw_mode in wide[1]], axis=-1).tobytes()
-    if picture.format == "PPM" and (samples := _few_levels(file, picture)):
+    if picture.format == "PPM" and (
+        samples := _few_levels(file, picture) or _wide_ppm(file, picture)
+    ):
         return samples
     if picture.mode == "F":
         raise ValueError("its samples are floating-point numbers, which have no fixed range")
