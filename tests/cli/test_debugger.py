@@ -110,3 +110,13 @@ def test_odd_failures_are_reported(debug, script):
     result = debug(script, ["where"])
     assert result.returncode == 1
     assert result.stderr.count("th: ") == 1
+
+
+def test_a_breakpoint_after_a_hot_loop_sees_its_variables(th, tmp_path):
+    (tmp_path / "hot.lua").write_text("""
+        for i = 1, 1000 do
+          local twice = 2 * i
+          if i == 900 then breakpoint() end
+        end
+    """)
+    assert "twice = 1800" in th("hot.lua", cwd=tmp_path, input="continue\n").stdout
