@@ -7,7 +7,8 @@ return function(environment)
   return setmetatable(environment, {
     __index = function(_, name)
       local module = 'pl.' .. tostring(name)
-      environment[name] = require('xlua').installed(module) and require(module) or nil
+      local is_known = require('luatorch.rocks.absent').PENLIGHT[name]
+      environment[name] = (is_known or require('xlua').installed(module)) and require(module) or nil
       return rawget(environment, name)
     end,
   })

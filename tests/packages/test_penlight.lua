@@ -216,3 +216,12 @@ Trains - and tests.
     check.recorded(ok and result or result:match('%S+ %S+$'))
   end
 end)
+
+check.test('import_into names the command for a module that is not built in', function()
+  local pl = require('pl.import_into')()
+  local ok, problem = pcall(function()
+    return pl.seq
+  end)
+  assert(not ok and problem:find('luatorch rocks install penlight', 1, true))
+  check.equal(pl.no_such_module, nil)
+end)
