@@ -47,7 +47,6 @@ check.test('progress bar', function()
 end)
 
 check.test('unpack', function()
-  local dok = _G.dok
   local parameters = {
     { arg = 'a', type = 'number', help = 'first', req = true },
     { arg = 'b', type = 'boolean', help = 'second', default = true },

@@ -33,7 +33,7 @@ local function load_chunk(chunk, name, mode, environment)
   local loaded, problem = load_unchanged(text, name or chunk, mode, environment)
   if loaded then
     -- Compiled code drops the variables that it no longer needs, which the debugger would show.
-    if text:find('breakpoint', 1, true) and text:find('%f[%w_.:]breakpoint%s*%(%s*%)') then
+    if text:find('breakpoint', 1, true) and text:find('%f[%w_]breakpoint%s*%(%s*%)') then
       jit.off(loaded, true)
     end
     return loaded

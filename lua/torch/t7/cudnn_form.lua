@@ -72,7 +72,7 @@ function cudnn_form.of(layer)
   copy.mode = nil -- cudnn sets it on each pass
   if kind == 'TemporalConvolution' then
     copy.kH, copy.dH, copy.kW, copy.dW = layer.kW, layer.dW, layer.inputFrameSize, 1
-    copy.nInputPlane, copy.nOutputPlane, copy.padW, copy.groups = 1, layer.outputFrameSize, 0, 1
+    copy.nInputPlane, copy.nOutputPlane, copy.padW = 1, layer.outputFrameSize, 0
   end
   return 'cudnn.' .. kind, setmetatable(copy, debug.getmetatable(layer))
 end
