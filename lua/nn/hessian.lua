@@ -52,7 +52,8 @@ end
 
 -- For a layer that is linear in its parameters: their gradients for the squared input.
 function hessian.accDiagHessianParameters(module, input, curvature, gradients, curvatures)
-  local fields = {}
+  -- A convolution would rather use the copy of its input that it kept, which is not squared.
+  local fields = { finput = module.finput and module.finput.new() }
   for i, name in ipairs(gradients) do
     fields[name] = module[name] and module[curvatures[i]]
   end

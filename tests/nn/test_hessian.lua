@@ -18,11 +18,21 @@ check.test('curvature flows back through a network', function()
   check.recorded(curvatures)
 end)
 
-check.own('a linear layer has squared derivatives', function()
-  for _, part in ipairs({ 'Input', 'Weight', 'Bias' }) do
-    check.close(nn.Jacobian['testDiagHessian' .. part](nn.Linear(3, 2), torch.Tensor(3)), 0)
-  end
-end)
+for constructor, sizes in pairs({
+  ['Linear(3, 2)'] = { 3 },
+  ['SpatialConvolution(2, 2, 2, 2)'] = { 2, 3, 3 },
+  ['SpatialConvolutionLocal(2, 2, 3, 3, 2, 2)'] = { 2, 3, 3 },
+  ['SpatialConvolutionMap(nn.tables.full(2, 2), 2, 2)'] = { 2, 3, 3 },
+  ['SpatialFullConvolution(2, 2, 2, 2)'] = { 2, 3, 3 },
+  ['SpatialFullConvolutionMap(nn.tables.full(2, 2), 2, 2)'] = { 2, 3, 3 },
+}) do
+  check.own(constructor .. ' has squared derivatives', function()
+    for _, part in ipairs({ 'Input', 'Weight', 'Bias' }) do
+      local layer, input = loadstring('return nn.' .. constructor)(), torch.Tensor(unpack(sizes))
+      check.close(nn.Jacobian['testDiagHessian' .. part](layer, input), 0)
+    end
+  end)
+end
 
 check.test('a layer without a rule says so', function()
   local layer = nn.Abs()
