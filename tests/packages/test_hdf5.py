@@ -37,9 +37,31 @@ def test_the_width_decides_the_type(lua, path, dtype, name):
     with h5py.File(path, "w") as file:
         file["x"] = np.array([[0, 1], [1, 0]], dtype)
     code = """local x = hdf5.open(path, 'r'):read('x')
-        return torch.type(x:all()), torch.type(x:getTensorFactory()()), x:all():resize(3, 2):sub(1, 2)"""
+        return torch.type(x:all()), torch.type(x:getTensorFactory()()),
+          x:all():resize(3, 2):sub(1, 2)"""
     *types, values = run(lua, path, code)
     assert (types, values.tolist()) == ([f"torch.{name}Tensor"] * 2, [[0, 1], [1, 0]])
+
+
+@pytest.mark.parametrize(("dtype", "value"), [("i1", -3), (">u2", 40000), ("u4", 2**32 - 1)])
+def test_no_integer_wraps_around(lua, path, dtype, value):
+    with h5py.File(path, "w") as file:
+        file["x"] = np.array([1, value], dtype)
+    code = "local x = hdf5.open(path, 'r'):read('x') return x:all()[2], x:partial({2, 2})[1]"
+    assert run(lua, path, code) == (value, value)
+
+
+def test_integers_that_do_not_fit_are_refused(lua, path):
+    with h5py.File(path, "w") as file:
+        file["huge"] = np.array([2**63], "u8")
+        file.create_dataset("bytes", data=np.ones(1, "u1"), chunks=(1,), maxshape=(None,))
+    file = run(lua, path, "return hdf5.open(path)")
+    with pytest.raises(LuaError, match="no tensor holds the integer 9223372036854775808"):
+        file.read("huge").all()
+    with pytest.raises(LuaError, match="uint8, cannot hold these values"):
+        file.append("bytes", np.array([300.0]))
+    file.append("bytes", np.array([200.0]))
+    assert file.read("bytes").all().tolist() == [1, 200]
 
 
 def test_reading(lua, path):
@@ -48,7 +70,9 @@ def test_reading(lua, path):
     file = run(lua, path, "return hdf5.open(path)")
     cube = file.read("/set/cube")
     assert list(cube.dataspaceSize()) == [3, 4, 5]
-    part = run(lua, path, "return hdf5.open(path):read('set'):read{'cube'}:partial(2, {2, 4}, {5, 5})")
+    part = run(
+        lua, path, "return hdf5.open(path):read('set'):read{'cube'}:partial(2, {2, 4}, {5, 5})"
+    )
     assert np.array_equal(part, CUBE[1:2, 1:4, 4:5])
     everything = file.all().to_python()
     assert np.array_equal(everything["set"]["cube"], CUBE)

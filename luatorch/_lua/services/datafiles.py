@@ -73,7 +73,7 @@ def reading(package: str, path: str, wanted: str, *own_kinds: str) -> Iterator[N
 
 
 def for_tensor(values: Any, *, signed_bytes: bool = False) -> NDArray[Any]:
-    """Numbers in the tensor type of their width, as Torch7's packages load them."""
+    """Numbers in the tensor type of their width, as in Torch7, unless that would change one."""
     array = np.atleast_1d(values)
     kind, width = array.dtype.kind, array.dtype.itemsize
     if kind not in "biuf" or width > 8:
@@ -82,4 +82,9 @@ def for_tensor(values: Any, *, signed_bytes: bool = False) -> NDArray[Any]:
         return array.astype(f"f{max(width, 4)}", copy=False)
     is_byte = width == 1 and not (signed_bytes and kind == "i")
     native = array.astype(array.dtype.newbyteorder("="), copy=False)
-    return native.view("u1" if is_byte else f"i{width}")
+    usual = native.view("u1" if is_byte else f"i{width}")
+    if kind in ("b", usual.dtype.kind) or native.view(f"i{width}").min(initial=0) >= 0:
+        return usual
+    if width == 8:
+        raise TypeError(f"no tensor holds the integer {native.max()}")
+    return native if kind == "i" else native.astype(f"i{2 * width}")

@@ -185,6 +185,10 @@ def _append(file: Any, name: str, tensor: Any) -> None:
         raise ValueError("only a data set that was written with setChunked can grow")
     if values.shape[1:] != dataset.shape[1:]:
         raise ValueError(f"the sizes {values.shape} do not continue {dataset.shape}")
+    if dataset.dtype.kind in "iu":
+        with np.errstate(invalid="ignore"):
+            if not np.array_equal(values.astype(dataset.dtype), values):
+                raise ValueError(f"its type, {dataset.dtype}, cannot hold these values")
     count = len(dataset)
     dataset.resize(count + len(values), axis=0)
     dataset[count:] = values
