@@ -121,10 +121,11 @@ class LuaObject:
     def __iter__(self) -> Iterator[Any]:
         """The values at 1 to `#table`, or a container's layers."""
         values: LuaObject = self._layers_for(0) or self
-        return LuaObject._between(values, 1, len(values))
+        return values._between(1, len(values))
 
     def __reversed__(self) -> Iterator[Any]:
-        return reversed(list(self))
+        items: list[Any] = list(self)
+        return iter(items[::-1])
 
     def __str__(self) -> str:
         return _text(self._bridge.operate("tostring", self))
