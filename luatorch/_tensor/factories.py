@@ -132,7 +132,7 @@ def from_numpy(array: NDArray[Any]) -> Tensor:
             "At least one stride in the given numpy array is negative, and tensors with negative "
             "strides are not supported. Make a copy with array.copy()."
         )
-    return Tensor._wrap(array)
+    return Tensor._lent(array)
 
 
 @function()

@@ -79,7 +79,7 @@ def _borrowed(producer: Any, copy: bool | None) -> Tensor:
     array = dlpack.array_of(producer)
     if copy is False and array.size and not can_share(array):
         raise BufferError("from_dlpack must copy memory that is read-only, misaligned or reversed")
-    return Tensor._wrap(array)
+    return Tensor._lent(array)
 
 
 def _attributes(x: Tensor) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from luatorch._native.core import adopt
-from luatorch._native.handles import HOST, TensorHandle
+from luatorch._native.handles import HOST, TensorHandle, can_share
 from luatorch._native.library import kernels
 from luatorch._tensor import dtypes
 from luatorch._tensor.devices import Device, Layout, numbered
@@ -79,6 +79,16 @@ class Tensor(Differentiable, TensorHandle, Methods):
         array = np.asarray(values)
         dtype = dtypes.from_numpy_dtype(array.dtype)
         tensor = Tensor._from_array(array)
+        tensor.dtype, tensor._scalar = dtype, array.ndim == 0
+        return tensor
+
+    @classmethod
+    def _lent(cls, array: Any) -> "Tensor":
+        """Like `_wrap`, for a caller who expects writes to reach the array, if it is writable."""
+        if can_share(array) or not (array.size and array.flags.writeable):
+            return cls._wrap(array)
+        dtype = dtypes.from_numpy_dtype(array.dtype)
+        tensor = Tensor._sealed_copy(np.atleast_1d(array))
         tensor.dtype, tensor._scalar = dtype, array.ndim == 0
         return tensor
 

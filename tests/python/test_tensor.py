@@ -53,6 +53,16 @@ def test_interchange_copies_only_as_asked():
         torch.ones(2).__array__(np.float64, copy=False)
 
 
+@pytest.mark.parametrize("write", [lambda x: x.add_(1), lambda x: x.__setitem__(0, 5)])
+def test_a_write_that_cannot_reach_its_array_is_an_error(write):
+    array = np.arange(3.0)
+    for x in (torch.from_dlpack(array[::-1]), torch.from_numpy(array.astype(">f8"))):
+        assert (x + 1).sum() == 6
+        with pytest.raises(RuntimeError, match="a write cannot reach"):
+            write(x)
+    write(torch.from_dlpack(array[::-1], copy=True))
+
+
 def test_dlpack_shares_with_an_older_producer_and_a_capsule(lua):
     array = np.zeros((2, 3))
 
