@@ -46,7 +46,9 @@ end
 -- This and `named` return each rule's value by position, or nothing if the call does not fit.
 function forms.ordered(istype, rules, arguments, count)
   local values = {}
-  return not rules.noordered and assign(istype, rules, 1, arguments, 1, count, values, {}) and values
+  return not rules.noordered
+    and assign(istype, rules, 1, arguments, 1, count, values, {})
+    and values
 end
 
 function forms.named(istype, rules, arguments, count)

@@ -126,7 +126,9 @@ local function overloads_with(rules)
   for i, other in ipairs(overloads_of[earlier] or {}) do
     overloads[i] = other
     if forms.collide(other, rules) then
-      position = position or rules.force and i or raise('argcheck rules led to ambiguous situations')
+      position = position
+        or rules.force and i
+        or raise('argcheck rules led to ambiguous situations')
     end
   end
   table.insert(overloads, position or #overloads + 1, rules)
@@ -139,9 +141,16 @@ local function as_graph(overloads)
   for i, rules in ipairs(overloads) do
     local previous = 'start'
     for r, rule in ipairs(rules) do
-      local node, label = ('rule%d_%d'):format(i, r), ('%s (%s)'):format(rule.type or 'any', rule.name)
+      local node, label =
+        ('rule%d_%d'):format(i, r), ('%s (%s)'):format(rule.type or 'any', rule.name)
       local style = forms.is_optional(rule) and 'dashed' or 'solid'
-      lines[#lines + 1] = ('%s [label=%q style=%s]; %s -> %s;'):format(node, label, style, previous, node)
+      lines[#lines + 1] = ('%s [label=%q style=%s]; %s -> %s;'):format(
+        node,
+        label,
+        style,
+        previous,
+        node
+      )
       previous = node
     end
   end

@@ -48,7 +48,11 @@ local function as_table(rules)
     return (is_optional(rule) and '[%s]' or ' %s'):format(text)
   end))
   local rows = map(rules, function(rule, i)
-    return ('  %s  -- %s%s\n'):format(declarations[i], rule.help or rule.doc or '', default_note(rule))
+    return ('  %s  -- %s%s\n'):format(
+      declarations[i],
+      rule.help or rule.doc or '',
+      default_note(rule)
+    )
   end)
   local frame = rules.noordered and '{\n%s}' or rules.nonamed and '(\n%s)' or '({\n%s})'
   return '```\n' .. frame:format(table.concat(rows)) .. '\n```'

@@ -23,7 +23,8 @@ end
 function display.image(tensor, given)
   local options, pane = panes.of('image', given)
   local page = canvas.of(tensor, options)
-  pane.window = image.display({ image = page, min = 0, max = 1, legend = options.title, win = pane.window })
+  pane.window =
+    image.display({ image = page, min = 0, max = 1, legend = options.title, win = pane.window })
   return pane.id
 end
 
@@ -54,7 +55,8 @@ local function draw(figure, matrix, options)
   local labels, curves = options.labels or {}, {}
   for c = 2, matrix:size(2) do
     local points = torch.cat(matrix:narrow(2, 1, 1), matrix:narrow(2, c, 1), 2)
-    curves[c - 1] = { 'curve', tostring(labels[c] or ''), matrix:size(1) > 1 and '-' or '+', points }
+    curves[c - 1] =
+      { 'curve', tostring(labels[c] or ''), matrix:size(1) > 1 and '-' or '+', points }
   end
   figure.label(nil, tostring(options.title or ''))
   figure.label('x', tostring(options.xlabel or labels[1] or ''))

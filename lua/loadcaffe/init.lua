@@ -25,7 +25,10 @@ local function with_scales_merged(steps)
   end
   for _, step in ipairs(steps) do
     local last, input = merged[#merged], step.inputs[1]
-    local follows = last and last.type == 'BatchNorm' and not last.scale and last.outputs[1] == input
+    local follows = last
+      and last.type == 'BatchNorm'
+      and not last.scale
+      and last.outputs[1] == input
     if step.type == 'Scale' and follows and readers[input] == 1 then
       last.scale, last.outputs = step, step.outputs
     else
@@ -98,7 +101,8 @@ end
 -- `name`. The backends 'cudnn' and 'ccn2' put it on the GPU; any other gives nn's layers on the CPU.
 function loadcaffe.load(prototxt, caffemodel, backend)
   if type(prototxt) ~= 'string' or type(caffemodel) ~= 'string' then
-    local message = 'loadcaffe.load: expected the names of a .prototxt and a .caffemodel, got %s and %s'
+    local message =
+      'loadcaffe.load: expected the names of a .prototxt and a .caffemodel, got %s and %s'
     raise(message, torch.type(prototxt), torch.type(caffemodel))
   end
   local on_gpu = backend == 'cudnn' or backend == 'ccn2'

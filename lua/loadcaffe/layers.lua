@@ -55,7 +55,12 @@ function layers.ELU(step)
   return nn.ELU(step.settings.alpha)
 end
 
-for caffe_name, name in pairs({ Sigmoid = 'Sigmoid', TanH = 'Tanh', AbsVal = 'Abs', BNLL = 'SoftPlus' }) do
+for caffe_name, name in pairs({
+  Sigmoid = 'Sigmoid',
+  TanH = 'Tanh',
+  AbsVal = 'Abs',
+  BNLL = 'SoftPlus',
+}) do
   layers[caffe_name] = function(_, _, backend)
     return (backend[name] or nn[name])()
   end

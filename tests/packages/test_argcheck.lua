@@ -6,7 +6,8 @@ local function outcome(checker, ...)
   for i = 2, results.n do
     results[i] = torch.isTensor(results[i]) and torch.type(results[i]) or tostring(results[i])
   end
-  return results[1] and table.concat(results, ',', 2, results.n):gsub('table: 0x%x+', 'table') or 'no'
+  return results[1] and table.concat(results, ',', 2, results.n):gsub('table: 0x%x+', 'table')
+    or 'no'
 end
 
 check.test('random rules and calls', function()
@@ -14,7 +15,8 @@ check.test('random rules and calls', function()
   local function pick(list)
     return list[math.floor((draw() + 1) / 2 * #list) + 1]
   end
-  local types, values = { 'number', 'string', 'torch.*Tensor' }, { 1, 2, 'a', torch.IntTensor(), 'nil' }
+  local types, values =
+    { 'number', 'string', 'torch.*Tensor' }, { 1, 2, 'a', torch.IntTensor(), 'nil' }
   for _ = 1, 40 do
     local rules, seen = { nonamed = pick({ false, false, true }) }, {}
     for r = 1, pick({ 1, 2, 3, 4 }) do
@@ -39,9 +41,22 @@ check.test('defaults, checks and packing', function()
   local calls = 0
   local checker = argcheck({
     pack = true,
-    { name = 'size', type = 'number', check = function(x) return x > 0 end },
+    {
+      name = 'size',
+      type = 'number',
+      check = function(x)
+        return x > 0
+      end,
+    },
     { name = 'step', type = 'number', defaulta = 'size' },
-    { name = 'id', type = 'string', defaultf = function() calls = calls + 1 return 'n' .. calls end },
+    {
+      name = 'id',
+      type = 'string',
+      defaultf = function()
+        calls = calls + 1
+        return 'n' .. calls
+      end,
+    },
     { name = 'loud', type = 'boolean', default = false },
   })
   check.equal(checker(3), { size = 3, step = 3, id = 'n1', loud = false })
@@ -52,7 +67,8 @@ end)
 
 check.test('methods', function()
   require('nn')
-  local rules = { { name = 'self', type = 'nn.Module' }, { name = 'n', type = 'number', default = 1 } }
+  local rules =
+    { { name = 'self', type = 'nn.Module' }, { name = 'n', type = 'number', default = 1 } }
   local layer, method = nn.Tanh(), argcheck(rules)
   check.equal({ method(layer, { n = 2 }) }, { layer, 2 })
   check.equal({ method(layer) }, { layer, 1 })
@@ -63,7 +79,14 @@ end)
 
 check.test('overloads', function()
   local function overload(earlier, result, force, ...)
-    return argcheck({ overload = earlier, force = force, call = function() return result end, ... })
+    return argcheck({
+      overload = earlier,
+      force = force,
+      call = function()
+        return result
+      end,
+      ...,
+    })
   end
   local x, text = { name = 'x', type = 'number' }, { name = 'text', type = 'string', opt = true }
   local f = overload(overload(nil, 'first', false, x), 'second', false, text)

@@ -16,7 +16,8 @@ def folder(lua, tmp_path, monkeypatch):
 
 def test_a_pane_is_one_file_that_is_redrawn(lua, folder, capsys):
     lua.execute("""local win = display.image(torch.rand(3, 5, 5))
-        assert(display.images({torch.Tensor{{2, 4}}, torch.FloatTensor{{{0}}, {{4}}, {{0}}}}, {win = win}) == win)""")
+        local pictures = {torch.Tensor{{2, 4}}, torch.FloatTensor{{{0}}, {{4}}, {{0}}}}
+        assert(display.images(pictures, {win = win}) == win)""")
     (path,) = folder.iterdir()
     pixels = np.asarray(Image.open(path)).tolist()
     assert pixels == [[[127] * 3, [255] * 3, [0, 255, 0], [31] * 3]]
@@ -33,7 +34,8 @@ def test_a_batch_with_labels_and_a_title(lua, folder):
 
 
 def test_text_and_plots(lua, folder):
-    lua.execute("""display.text('<b>one</b>', {win = 'log'}) display.text('two', {win = 'log', title = 'T'})
+    lua.execute("""display.text('<b>one</b>', {win = 'log'})
+        display.text('two', {win = 'log', title = 'T'})
         display.plot({{1, 2, 3}, {2, nil, 5}}, {labels = {'epoch', '$a', 'b'}, ylabel = 'loss'})""")
     assert (folder / "display-1.txt").read_text() == "T\n\ntwo\n"
     (plot,) = folder.glob("*.png")
@@ -42,7 +44,9 @@ def test_text_and_plots(lua, folder):
 
 def test_a_plot_without_matplotlib_keeps_its_numbers(lua, folder, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "luatorch._lua.services.plotting.rendering", None)
-    lua.execute("for i = 1, 2 do display.plot(torch.Tensor{{i, 0.5}}, {win = 1, labels = {'x', 'y'}}) end")
+    lua.execute(
+        "for i = 1, 2 do display.plot(torch.Tensor{{i, 0.5}}, {win = 1, labels = {'x', 'y'}}) end"
+    )
     (path,) = folder.iterdir()
     assert path.read_text() == "x\ty\n2\t0.5\n"
     assert capsys.readouterr().err.count("pip install 'luatorch[plot]'") == 1

@@ -12,9 +12,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 OLD_LAYERS, LAYERS, OLD_BLOBS, BLOBS, DATA = 2, 100, 6, 7, 5
 
 # The old form numbers its layer types, in this order, where the new one has these names.
-OLD_TYPES = dict(
-    pair.split(":")
-    for pair in """
+_OLD_NAMES = """
     NONE:None ACCURACY:Accuracy BNLL:BNLL CONCAT:Concat CONVOLUTION:Convolution DATA:Data
     DROPOUT:Dropout EUCLIDEAN_LOSS:EuclideanLoss FLATTEN:Flatten HDF5_DATA:HDF5Data
     HDF5_OUTPUT:HDF5Output IM2COL:Im2col IMAGE_DATA:ImageData INFOGAIN_LOSS:InfogainLoss
@@ -24,8 +22,8 @@ OLD_TYPES = dict(
     SIGMOID_CROSS_ENTROPY_LOSS:SigmoidCrossEntropyLoss HINGE_LOSS:HingeLoss MEMORY_DATA:MemoryData
     ARGMAX:ArgMax THRESHOLD:Threshold DUMMY_DATA:DummyData SLICE:Slice MVN:MVN ABSVAL:AbsVal
     SILENCE:Silence CONTRASTIVE_LOSS:ContrastiveLoss EXP:Exp DECONVOLUTION:Deconvolution
-    """.split()
-)
+"""
+OLD_TYPES = dict(pair.split(":") for pair in _OLD_NAMES.split())
 
 _ENUMS = {
     "OldType": " ".join(OLD_TYPES),

@@ -1,7 +1,7 @@
 """Reads a .caffemodel without holding its weights twice.
 
-protobuf would keep the file and a parsed copy in memory. So the runs of floats are cut out before it
-parses, and later go from the file to their tensors piece by piece.
+protobuf would keep the file and a parsed copy in memory. So the runs of floats are cut out before
+it parses, and later go from the file to their tensors piece by piece.
 """
 
 import math
