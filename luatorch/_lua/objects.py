@@ -121,7 +121,7 @@ class LuaObject:
     def __iter__(self) -> Iterator[Any]:
         """The values at 1 to `#table`, or a container's layers."""
         values: LuaObject = self._layers_for(0) or self
-        return values._between(1, len(values))
+        return LuaObject._between(values, 1, len(values))
 
     def __reversed__(self) -> Iterator[Any]:
         items: list[Any] = list(self)

@@ -51,6 +51,7 @@ def test_layers_that_mean_the_same_need_no_cudnn(saved):
         local softmax = cudnn.SoftMax():cuda()
         softmax:forward(torch.rand(2, 3):cuda())
         local pooling = cudnn.SpatialMaxPooling(3, 3, 2, 2):ceil()
-        return { softmax, pooling, cudnn.SpatialAveragePooling(2, 2) }
+        local unused = nn.Sequential():add(nn.Linear(2, 2)):add(cudnn.LogSoftMax())
+        return { softmax, unused, pooling, cudnn.SpatialAveragePooling(2, 2) }
     """)
     assert b"cudnn." not in source.read_bytes()

@@ -76,21 +76,6 @@ local function split_rounding(layer)
   become(layer, whole:type(layer.output:type()):add(plain))
 end
 
-local function gives_rows(layer)
-  local name = class.type(layer)
-  return name == 'nn.Linear' or (name == 'nn.View' or name == 'nn.Reshape') and #layer.size == 1
-end
-
--- On rows, cudnn's softmax is nn's.
-local function settle_softmaxes(sequence)
-  for i = 2, #sequence.modules do
-    local layer = sequence.modules[i]
-    if class.type(layer):find('SoftMax$') and gives_rows(sequence.modules[i - 1]) then
-      layer.asCudnn = nil
-    end
-  end
-end
-
 local function rewrite(object)
   local name = class.type(object)
   if placeholders.is_placeholder(object) or class.isTypeOf(object, 'cudnn.RNN') then
@@ -130,8 +115,8 @@ return function(root)
     end
   end
   for _, object in ipairs(tables) do
-    if class.type(object) == 'nn.Sequential' and object.modules then
-      settle_softmaxes(object)
+    for _, softmax in ipairs(cudnn_form.softmaxes_of_rows(object)) do
+      softmax.asCudnn = nil
     end
   end
   for _, object in ipairs(tables) do

@@ -63,6 +63,30 @@ function cudnn_form.is_needed(layer)
   return kind and DIFFERS[kind](layer)
 end
 
+local function gives_rows(layer)
+  local name = class.type(layer)
+  local is_view = name == 'nn.View' or name == 'nn.Reshape'
+  return name == 'nn.Linear' or is_view and torch.isStorage(layer.size) and #layer.size == 1
+end
+
+local NONE = {}
+
+-- If `object` is an nn.Sequential, its softmaxes that cannot be given an image, and so equal nn's.
+function cudnn_form.softmaxes_of_rows(object)
+  if class.typename(object) ~= 'nn.Sequential' or type(object.modules) ~= 'table' then
+    return NONE
+  end
+  local found, layers = {}, object.modules
+  for i = 2, #layers do
+    if
+      DIFFERS[kind_of[class.type(layers[i])]] == may_cover_an_image and gives_rows(layers[i - 1])
+    then
+      found[#found + 1] = layers[i]
+    end
+  end
+  return found
+end
+
 -- cudnn's name for such a layer, and a shallow copy with the fields that cudnn reads.
 function cudnn_form.of(layer)
   local kind, copy = kind_of[class.typename(layer)], {}

@@ -98,17 +98,21 @@ local function writable_fields(walk, object)
   return fields
 end
 
+-- A copy in memory keeps its classes. A file gets nn's, which load anywhere, if they mean the same.
+local function form_for_file(walk, object)
+  for _, softmax in ipairs(cudnn_form.softmaxes_of_rows(object)) do
+    walk.on_rows[softmax] = true
+  end
+  if cudnn_form.is_needed(object) and not walk.on_rows[object] then
+    return cudnn_form.of(object)
+  end
+  return rawget(metatable_of(object), '__cpuName') or typename(object), object
+end
+
 local function write_instance(walk, object, hook)
   local metatable, name = metatable_of(object), typename(object)
-  -- A copy in memory keeps its classes. A file gets nn's, which load anywhere, if they mean the same.
-  if
-    walk.state.name
-    and cudnn_form.is_needed(object)
-    and not placeholders.is_placeholder(object)
-  then
-    name, object = cudnn_form.of(object)
-  elseif walk.state.name then
-    name = rawget(metatable, '__cpuName') or name
+  if walk.state.name and not placeholders.is_placeholder(object) then
+    name, object = form_for_file(walk, object)
   end
   local version = 'V ' .. tostring(rawget(metatable, '__version'))
   write_counted(walk.stream, version, #version)
@@ -192,6 +196,7 @@ local function new_walk(state)
     indices = {}, -- object, or its address -> its index
     kept = {}, -- index -> object, so that no address is used twice
     cells = { count = 0 }, -- upvalue -> its number
+    on_rows = {}, -- the softmaxes that are known to get no image
     names = {}, -- depth -> what the value being written is called
     open = setmetatable({}, { __mode = 'v' }), -- depth -> that value
     depth_of = setmetatable({}, { __mode = 'k' }), -- the reverse, in an unreferenced file
