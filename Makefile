@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTORCH := torch==2.13.0
 NATIVE := $(shell find native -type f)
-SANITIZED := ops torch kernels nn optim files image cuda threads packages/test_tds.lua embedding python \
-	rocks/test_functions.lua
+SANITIZED := ops torch kernels nn optim files image threads embedding python cuda/test_backend.py \
+	cuda/test_mode.py packages/test_tds.lua packages/test_stn.lua rocks/test_functions.lua
 BUILD_REQUIRES := import tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"])
 

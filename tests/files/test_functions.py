@@ -73,7 +73,7 @@ def test_damage_is_an_ordinary_error(tmp_path):
 
 
 def test_text_cannot_grow_faster_than_the_file(load):
-    uses = f"x = '{'a' * 100_000}' " * 2000
+    uses = f"x = '{'a' * 20_000}' " * 1000
     with pytest.raises(luatorch.LuaError, match="too large to translate"):
         load(stored("luajit21", f"return function() {uses} end"))()
 

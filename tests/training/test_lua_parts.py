@@ -100,3 +100,14 @@ def test_one_lua_module_is_one_submodule_and_other_values_stay_attributes(model,
     assert model.again is model.body
     assert isinstance(model.table, luatorch.LuaObject)
     assert len(list(model.parameters())) == 6
+
+
+def test_pythons_seed_and_state_cover_a_lua_layers_dropout(lua):
+    model, x = nn.LuaModule(lua.require("nn").Dropout()), luatorch.ones(200).double()
+    before = lua.eval("torch.getRNGState()")
+    luatorch.manual_seed(5)
+    state, first = luatorch.get_rng_state(), model(x)
+    assert not model(x).equal(first)
+    luatorch.set_rng_state(state)
+    assert model(x).equal(first)
+    assert lua.eval("torch.getRNGState()").equal(before)

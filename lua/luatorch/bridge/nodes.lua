@@ -39,13 +39,28 @@ end
 
 -- A copy of the output, and whether each layer was training. The latter also holds the module's own
 -- output, by which backward knows whether it has run since.
-function nodes.forward(module, ...)
+local function forward(module, ...)
   local output, modes = module:forward(...), {}
   for i, layer in ipairs(layers_of(module)) do
     modes[i] = layer.train
   end
   modes.output = copied(module.output)
   return copied(output), modes
+end
+
+-- The same, with `generator`, if there is one, as the default for random numbers.
+function nodes.forward_drawing_from(generator, ...)
+  if not generator then
+    return forward(...)
+  end
+  local own = torch._gen
+  torch._gen = generator
+  local ok, output, modes = pcall(forward, ...)
+  torch._gen = own
+  if not ok then
+    error(output, 0)
+  end
+  return output, modes
 end
 
 local function swap_modes(layers, modes)

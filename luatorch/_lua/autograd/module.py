@@ -7,6 +7,7 @@ from typing import Any
 from luatorch._lua.objects import LuaObject
 from luatorch._tensor import Tensor
 from luatorch._tensor.factories import tensor
+from luatorch._tensor.random import default_generator
 from luatorch.autograd._function import Function, once_differentiable
 
 # A module keeps the state of one forward call. This is the call that it belongs to.
@@ -85,7 +86,10 @@ class LuaModule(Function):
         # Modules may work in place, and reuse their results, so only copies cross.
         inputs = [x.clone() for x in tensors[: call.input_count]]
         nested = _put_together(call.input_outline, iter(inputs))
-        output, call.modes = _nodes(call.module)["forward"](call.module, nested, *call.target)
+        # A part of a Python model draws from Python's generator, so that one seed covers the model.
+        generator = default_generator if call.owns_gradients else None
+        forward = _nodes(call.module)["forward_drawing_from"]
+        output, call.modes = forward(generator, call.module, nested, *call.target)
         ctx.call = call
         ctx.save_for_backward(*inputs, *tensors[call.input_count :])
         _latest[call.module] = weakref.ref(ctx)
