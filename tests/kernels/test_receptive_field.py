@@ -55,8 +55,8 @@ def black_background(rng, x, weight, gradient):
 
 
 def few_sparse_channels(rng, x, weight, gradient):
-    keep_pixels(rng, x[:, :1])
-    keep_pixels(rng, gradient[:, :1])
+    for part in (x[:, : x.shape[1] // 4], gradient[:, : gradient.shape[1] // 4]):
+        part *= rng.random(part.shape) < 0.04
 
 
 def identity_filter(rng, x, weight, gradient):

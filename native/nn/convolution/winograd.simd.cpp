@@ -27,7 +27,8 @@ class Schedules : Correlation {
     const bool deep = weight_bytes > (tiles <= kDeepTiles     ? 512 << 10
                                       : tile_bytes > 96 << 10 ? 3 << 20
                                                               : 6 << 20);
-    const bool shareable = std::max(panels_.count, tiles / kDeepTiles) >= thread_count();
+    const bool shareable = std::max({panels_.count, out.channels / (2 * kFloats),
+                                     tiles / kDeepTiles}) >= thread_count();
     deep&& shareable ? by_weights() : by_tiles(weight_bytes, tile_bytes);
     return !has_sparse_weights() && doubts_.mend(*this);
   }
