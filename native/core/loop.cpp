@@ -3,11 +3,14 @@
 #include <numeric>
 #include <vector>
 
+#include "core/small_jobs.h"
+
 namespace lt {
 namespace {
 
 // Elements per buffered run, and the shortest rows that are worth using where they lie.
 constexpr int64_t kBufferLength = 512, kShortestDirectRow = 16;
+constexpr int64_t kFewestShared = kGrain / 8;
 
 // A position in a tensor whose contiguous dimensions are merged. Dimension 0 is the innermost.
 class Cursor {
@@ -194,7 +197,7 @@ bool walk_rows(const Walk& walk, int64_t grain) {
   if (walk.mode != Walk::kRead && order_matters(walk)) return false;
   char* first[kMostOperands];
   for (int i = 0; i < walk.operand_count; ++i) first[i] = walk.operands[i]->bytes();
-  parallel_for(rows, grain / width + (grain < INT64_MAX), [&](int64_t begin, int64_t end) {
+  parallel_for(rows, grain / width, [&](int64_t begin, int64_t end) {
     const Walk local = walk;
     char* data[kMostOperands];
     for (int64_t row = begin; row < end; ++row) {
@@ -253,7 +256,12 @@ void Walk::range(int64_t begin, int64_t end) const {
 }
 
 void Walk::all(int64_t grain) const {
-  if (mode != kWriteAnyOrder) grain = INT64_MAX;
+  if (mode != kWriteAnyOrder) {
+    grain = INT64_MAX;
+  } else if (const int64_t count = operands[0]->numel();
+             count >= kFewestShared && count / 2 < grain && admit_small_job()) {
+    grain = count / std::min<int64_t>(thread_count(), 2 * count / kFewestShared);
+  }
   if (!walk_dense(*this, grain) && !walk_rows(*this, grain)) walk_any(*this, grain);
 }
 

@@ -17,6 +17,7 @@
 #include <thread>
 
 #include "core/kernel.h"
+#include "core/small_jobs.h"
 #include "core/worker.h"
 
 namespace lt {
@@ -105,6 +106,11 @@ class Pool {
     return true;
   }
 
+  bool is_awake() const {
+    return helpers_.load(std::memory_order_relaxed) > 0 &&
+           sleepers_.load(std::memory_order_relaxed) == 0;
+  }
+
  private:
   void futex(int operation, uint32_t value) {
     syscall(SYS_futex, &generation_, operation, value, nullptr, nullptr, 0);
@@ -184,6 +190,14 @@ Pool* pool = [] {
   return new Pool;
 }();
 
+// A loop of nothing but small jobs soon returns to one thread, whose cache then holds all their
+// data.
+thread_local struct SmallJobs {
+  static constexpr int kAfterLargeOne = 48;
+  int left = 0;
+  bool is_next = false;
+} small_jobs;
+
 void set_thread_count(int64_t count) {
   require(count >= 1, "the number of threads must be at least 1, got ", count);
   const int capped = static_cast<int>(std::min<int64_t>(count, kMostThreads));
@@ -206,8 +220,17 @@ int thread_count() {
   return threads.load(std::memory_order_relaxed);
 }
 
+bool admit_small_job() {
+  if (small_jobs.left == 0 || !pool->is_awake()) return false;
+  --small_jobs.left;
+  return small_jobs.is_next = true;
+}
+
 void run_tasks(int64_t count, void (*task)(const void*, int64_t), const void* context) {
-  if (count > 1 && thread_count() > 1 && pool->try_run(count, task, context)) return;
+  if (count > 1 && thread_count() > 1 && pool->try_run(count, task, context)) {
+    if (!std::exchange(small_jobs.is_next, false)) small_jobs.left = SmallJobs::kAfterLargeOne;
+    return;
+  }
   for (int64_t i = 0; i < count; ++i) task(context, i);
 }
 

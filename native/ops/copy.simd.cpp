@@ -103,7 +103,7 @@ void copy(Tensor& to, const Tensor& from) {
   }
   const int64_t count = to.numel(), width = element_size(to.type);
   if (count == 0) return;
-  if (to.is_contiguous() && from.is_contiguous() && (count < kGrain || may_overlap(to, from))) {
+  if (to.is_contiguous() && from.is_contiguous() && (count < kGrain / 8 || may_overlap(to, from))) {
     std::memmove(to.bytes(), from.bytes(), count * width);
     return;
   }

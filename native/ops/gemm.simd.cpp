@@ -93,9 +93,13 @@ void multiply_floats(const Product<T>& p) {
   } else if (suits_openblas(m, n, depth) && suits_blas(p.a) && suits_blas(p.b) && suits_blas(p.c)) {
     method = multiply_with_blas<T>;
   }
-  // Each thread reads all of one factor, so they share out the larger.
-  const bool by_columns = n >= m && n > 2 * kLanes<T>;
-  const int64_t unit = by_columns ? kLanes<T> : 2, length = by_columns ? n : m;
+  // Each thread reads all of one factor, so they share out the larger. But a small batch is split
+  // by samples, as elementwise kernels split it, so that each sample stays in one core's cache.
+  const bool by_samples = method == multiply_tiled<T> && p.a.column_step == 1 &&
+                          m >= 16 * thread_count() && m <= 72 * thread_count() &&
+                          n * depth * sizeof(T) <= 512 << 10;
+  const bool by_columns = n >= m && n > 2 * kLanes<T> && !by_samples;
+  const int64_t unit = by_columns ? kLanes<T> : 1, length = by_columns ? n : m;
   const int64_t unit_cost = unit * depth * std::max<int64_t>(by_columns ? m : n, 8);
   const int64_t units = parts_of(length, unit), grain = kFlopsPerThread / unit_cost + 1;
   // Further parts let a fast core help a slow one. They cost nothing if each has a block to itself.
