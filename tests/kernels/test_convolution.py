@@ -163,6 +163,9 @@ def test_deep_3x3_layers(threads):
     rng, dtype = np.random.default_rng(6), np.float32
     check(rng, dtype, (1, 259, 16, 15), 257, (3, 3), (1, 1), (1, 2), (1, 1), 1)
     check(rng, dtype, (7, 65, 23, 25), 97, (5, 5), (1, 1), (2, 2), (1, 1), 1)
+    check(rng, dtype, (1, 130, 7, 8), 150, (3, 3), (1, 1), (1, 1), (1, 1), 1)
+    check(rng, dtype, (4, 131, 24, 23), 145, (3, 3), (2, 2), (1, 1), (1, 1), 1)
+    check(rng, dtype, (9, 100, 8, 8), 120, (4, 4), (2, 2), (1, 1), (1, 1), 1)
 
 
 @pytest.mark.parametrize("dims", [1, 2, 3])

@@ -4,11 +4,12 @@
 // convolution. Weights are transformed on every call, since scripts change them in place.
 //
 // There are two schedules. Where many tiles use the transformed weights, threads share out blocks
-// of tiles. In a deep layer on few pixels, threads share out the weights instead, and transform a
-// few at a time, just before their use.
+// of tiles. In a deep layer on few pixels, threads share out the weights instead, and transform
+// them as they are used.
 #include <atomic>
 
 #include "nn/convolution/winograd_guard.h"
+#include "nn/convolution/winograd_rows.h"
 
 namespace lt::simd {
 namespace {
@@ -24,11 +25,9 @@ class Schedules : Correlation {
     const int64_t weight_bytes = sizeof(float) * plan.products * in.channels * out.channels;
     const int64_t tile_bytes =
         sizeof(float) * kPoints * (plan.variants * in.channels + plan.phases * panel_width());
-    const bool deep = weight_bytes > (tiles <= kDeepTiles     ? 512 << 10
-                                      : tile_bytes > 96 << 10 ? 3 << 20
-                                                              : 6 << 20);
-    const bool shareable = std::max({panels_.count, out.channels / (2 * kFloats),
-                                     tiles / kDeepTiles}) >= thread_count();
+    const bool deep =
+        tiles <= 4 * kDeepTiles || weight_bytes > (tile_bytes > 96 << 10 ? 3 << 20 : 6 << 20);
+    const bool shareable = std::max(out.channels / kFloats, tiles / kDeepTiles) >= thread_count();
     deep&& shareable ? by_weights() : by_tiles(weight_bytes, tile_bytes);
     return !has_sparse_weights() && doubts_.mend(*this);
   }
@@ -53,7 +52,7 @@ class Schedules : Correlation {
                    const Scratch<float> taps(tap_room());
                    for (int64_t i = begin; i < end; ++i) {
                      const int64_t panel = i / groups, first = i % groups * kFloats;
-                     weights_to_points(weights[panel * plan.phases], first, first,
+                     weights_to_points(weights[panel * plan.phases], first,
                                        std::min(in.channels, first + kFloats), panel, taps.data());
                    }
                  });
@@ -67,15 +66,14 @@ class Schedules : Correlation {
       const PointSets products(plan.phases, 1, tiling.block_tiles(), panel_width());
       const Transformer transformer(plan, tiling);
       Watch watch(plan, tiling);
-      Ahead nothing;
       for (int64_t block = begin; block < end; ++block) {
         const int64_t tiles = tiling.for_patches(block, [&](const Patch& patch, int64_t first) {
           inputs_to_points(seen, first, patch, transformer, watch);
         });
         for (int64_t panel = 0; panel < panels_.count; ++panel) {
-          multiply(products, seen, weights[panel * plan.phases], tiles, panel, in.channels, false,
-                   nothing, distant);
-          write_outputs(products, tiling, block, panel, transformer);
+          multiply(products, seen, weights[panel * plan.phases], tiles, panel, distant);
+          write_outputs(products, tiling, block, first_output(panel), first_output(panel + 1),
+                        transformer);
         }
       }
     });
@@ -84,54 +82,47 @@ class Schedules : Correlation {
   // With many blocks of tiles, each thread takes whole ones, and so waits for no other.
   void by_weights() {
     const int64_t most_tiles = std::max<int64_t>(32, kDeepTiles / plan.phases),
-                  threads = thread_count();
+                  threads = thread_count(), chunk = RowProducts::kDepth;
     const bool by_blocks = out.count * plan.down.tiles * plan.across.tiles >= threads * most_tiles;
     const Tiling tiling(plan, out.count, most_tiles, by_blocks ? threads : 1);
-    if (!by_blocks) make_panels_divisible(threads);
-    const int64_t chunk = plan.products > 2 * kPoints ? 16 : 32;
     parallel_for(tiling.blocks, by_blocks ? 1 : INT64_MAX, [&](int64_t begin, int64_t end) {
       const PointSets seen(parts_of(in.channels, chunk), plan.variants, tiling.block_tiles(),
                            chunk);
       for (int64_t block = begin; block < end && !has_sparse_weights(); ++block) {
         transform_together(seen, tiling, block, by_blocks ? 1 : threads);
-        parallel_for(panels_.count, by_blocks ? INT64_MAX : 1, [&](int64_t first, int64_t last) {
-          multiply_panels(seen, tiling, block, first, last);
-        });
+        parallel_for(parts_of(out.channels, kFloats), by_blocks ? INT64_MAX : 1,
+                     [&](int64_t first, int64_t last) {
+                       multiply_rows(seen, tiling, block, first * kFloats,
+                                     std::min(out.channels, last * kFloats));
+                     });
       }
     });
   }
 
-  // Narrower panels cost less than a thread that waits for the last one.
-  void make_panels_divisible(int64_t threads) {
-    const int64_t vectors = panels_.start(panels_.count), count = round_up(panels_.count, threads);
-    if (vectors < 2 * count || panels_.count > 4 * threads) return;
-    panels_.count = count, panels_.narrow = vectors / count, panels_.wider = vectors % count;
-  }
-
-  // Takes the inputs a set of `seen` at a time, while the weights for the next are fetched.
-  void multiply_panels(const Points& seen, const Tiling& tiling, int64_t block, int64_t begin,
-                       int64_t end) {
-    const int64_t chunk = seen.width, tiles = tiling.tiles_in(block);
-    const PointSets weights(plan.phases, plan.variants, chunk, panel_width());
-    const PointSets products(plan.phases, 1, tiles, panel_width());
+  // Takes a vector of outputs and a set of `seen` at a time, while the next weights are fetched.
+  void multiply_rows(const Points& seen, const Tiling& tiling, int64_t block, int64_t begin,
+                     int64_t end) {
+    const int64_t chunk = seen.width, tap_pitch = channel_pitch * kFloats;
+    const RowProducts products(plan, tiling.tiles_in(block), tap_pitch);
     const Transformer transformer(plan, tiling);
-    const Scratch<float> taps(tap_room());
+    const Scratch<float> taps(chunk / kFloats * tap_room());
     Ahead later;
-    for (int64_t panel = begin; panel < end; ++panel) {
+    Peaks zeros{};
+    for (int64_t output = begin; output < end; output += kFloats) {
       for (int64_t first = 0; first < in.channels; first += chunk) {
         const int64_t last = std::min(in.channels, first + chunk);
-        weights_to_points(weights, 0, first, last, panel, taps.data(), block == 0);
-        later.restart();
-        if (last < in.channels) {
-          list_weights(later, last, std::min(in.channels, last + chunk), panel);
-        } else if (panel + 1 < panels_.count) {
-          list_weights(later, 0, std::min(in.channels, chunk), panel + 1);
+        for (int64_t input = first; input < last; input += kFloats) {
+          zeros += gather_taps(&taps[(input - first) * tap_pitch], kernel(input, output),
+                               std::min<int64_t>(kFloats, last - input), end - output);
         }
-        multiply(products, seen[first / chunk], weights, tiles, panel, last - first, first > 0,
-                 later, false);
+        last < in.channels ? list_weights(later, last, output)
+                           : list_weights(later, 0, output + kFloats);
+        products.multiply(seen[first / chunk], taps.data(), last - first, first > 0, later);
       }
-      write_outputs(products, tiling, block, panel, transformer);
+      write_outputs(products.sums, tiling, block, output, std::min(end, output + kFloats),
+                    transformer);
     }
+    if (block == 0 && any(zeros)) zeros_ += sum(zeros);
   }
 
   // So many threads share out the block's rows of tiles.
@@ -163,39 +154,38 @@ class Schedules : Correlation {
     watch.judge(patch, doubts_);
   }
 
-  void write_outputs(const Points& products, const Tiling& tiling, int64_t block, int64_t panel,
-                     const Transformer& transformer) const {
+  void write_outputs(const Points& products, const Tiling& tiling, int64_t block, int64_t begin,
+                     int64_t end, const Transformer& transformer) const {
     tiling.for_patches(block, [&](const Patch& patch, int64_t first) {
-      transformer.points_to_outputs(out, patch, first_output(panel), first_output(panel + 1),
-                                    products, first, bias);
+      transformer.points_to_outputs(out, patch, begin, end, products, first, bias);
     });
   }
 
-  void list_weights(Ahead& ahead, int64_t first, int64_t last, int64_t panel) const {
-    const int64_t inputs = last - first, outputs = first_output(panel + 1) - first_output(panel);
-    const float* start = kernel(first, first_output(panel));
-    backward ? ahead.add(start, outputs * channel_pitch, inputs, input_pitch)
-             : ahead.add(start, inputs * channel_pitch, outputs, output_pitch);
+  // Lists just the kernels that a turn of multiply_rows reads.
+  void list_weights(Ahead& ahead, int64_t input, int64_t output) const {
+    ahead.restart();
+    if (output >= out.channels) return;
+    const int64_t inputs = std::min(RowProducts::kDepth, in.channels - input),
+                  outputs = std::min<int64_t>(kFloats, out.channels - output);
+    backward ? ahead.add(kernel(input, output), outputs * channel_pitch, inputs, input_pitch)
+             : ahead.add(kernel(input, output), inputs * channel_pitch, outputs, output_pitch);
   }
 
   int64_t tap_room() const { return (kFloats * channel_pitch + kFloats) * kFloats; }
 
-  // Transforms the kernels from inputs [first, last) to one panel of outputs, into rows from `row`
-  // on of a set for each phase.
-  void weights_to_points(const Points& points, int64_t row, int64_t first, int64_t last,
-                         int64_t panel, float* taps, bool count_zeros = true) {
+  // Transforms the kernels from up to a vector of inputs to one panel of outputs, into a set for
+  // each phase.
+  void weights_to_points(const Points& points, int64_t first, int64_t last, int64_t panel,
+                         float* taps) {
     const int64_t begin = first_output(panel), end = first_output(panel + 1);
     Peaks zeros{};
-    for (int64_t input = first; input < last; input += kFloats) {
-      const int64_t inputs = std::min<int64_t>(kFloats, last - input);
-      for (int64_t output = begin; output < end; output += kFloats) {
-        zeros += gather_taps(taps, kernel(input, output), inputs, end - output);
-        const int64_t place = (row + input - first) * points.width + output - begin;
-        plan.plain() ? transform_taps<true>(points, place, taps, inputs)
-                     : transform_taps<false>(points, place, taps, inputs);
-      }
+    for (int64_t output = begin; output < end; output += kFloats) {
+      zeros += gather_taps(taps, kernel(first, output), last - first, end - output);
+      const int64_t place = first * points.width + output - begin;
+      plan.plain() ? transform_taps<true>(points, place, taps, last - first)
+                   : transform_taps<false>(points, place, taps, last - first);
     }
-    if (count_zeros && any(zeros)) zeros_ += sum(zeros);
+    if (any(zeros)) zeros_ += sum(zeros);
   }
 
   // Copies kernels as [input][tap], `channel_pitch` taps apart, with outputs for lanes. Returns
@@ -210,9 +200,10 @@ class Schedules : Correlation {
         const int64_t count = std::min<int64_t>(kFloats, length - k);
         Floats square[kFloats];
         load_square(square, from + k, output_pitch, outputs, count, 1.0f);
-        Floats least = abs(square[0]);
-        unrolled<kFloats - 1>([&](int i) LT_LAMBDA { least = min(least, abs(square[i + 1])); });
-        zeros -= least == 0;
+        Peaks least[2] = {peaks_of(square[0]), peaks_of(square[1])};
+        unrolled<kFloats - 2>(
+            [&](int i) LT_LAMBDA { least[i % 2] = min(least[i % 2], peaks_of(square[i + 2])); });
+        zeros -= min(least[0], least[1]) == 0;
         transpose<float>(square);
         unrolled<kFloats>([&](int i) LT_LAMBDA { store(taps + (k + i) * kFloats, square[i]); });
       }
@@ -245,10 +236,10 @@ class Schedules : Correlation {
     }
   }
 
-  // Meanwhile fetches what is listed in `later`, and the next point's factors if they are distant.
+  // Meanwhile fetches the next point's factors, if they are distant.
   void multiply(const Points& products, const Points& seen, const Points& weights, int64_t tiles,
-                int64_t panel, int64_t depth, bool add, Ahead& later, bool distant) const {
-    const int64_t share = parts_of(later.size(), kPoints * plan.phases);
+                int64_t panel, bool distant) const {
+    const int64_t depth = in.channels;
     Ahead ahead;
     Terms terms;
     terms.a_row = seen.width, terms.a_step = 1, terms.b_step = weights.width, terms.depth = depth;
@@ -267,16 +258,14 @@ class Schedules : Correlation {
           terms.a[terms.count] = seen.at(point, variant);
           terms.b[terms.count++] = weights[phase].at(point, variant);
         }
-        if (terms.count == 0 && add) continue;
-        ahead.with_share_of(later, share, terms.steps(tiles, panels_.vectors(panel)), [&] {
-          multiply_panel(products[phase].at(point), products.width, terms, tiles,
-                         panels_.vectors(panel) * kFloats, add, ahead);
-        });
+        ahead.spread_over(terms.steps(tiles, panels_.vectors(panel)));
+        multiply_panel(products[phase].at(point), products.width, terms, tiles,
+                       panels_.vectors(panel) * kFloats, false, ahead);
       }
     }
   }
 
-  Panels panels_;  // of the outputs
+  const Panels panels_;  // of the outputs
   std::atomic<int64_t> zeros_{0};
   Doubts doubts_;
 };

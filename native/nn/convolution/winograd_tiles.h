@@ -334,7 +334,7 @@ template <int Rows, int Vectors>
 // Whether the method is quicker than direct convolution, by estimates in half cycles for one
 // channel and one filter. Its transforms pay only when many channels and many tiles share them.
 inline bool suits_winograd(const ConvolutionJob& job, const WinogradPlan& plan) {
-  constexpr double kTransform = 400, kWeightPoint = 13;
+  const double kTransform = 400, kWeightPoint = 5;
   const bool backward = job.pass == ConvolutionJob::kInputGradient;
   const int64_t inputs = backward ? job.filters : job.channels,
                 outputs = backward ? job.channels : job.filters;
