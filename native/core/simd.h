@@ -194,6 +194,18 @@ LT_INLINE bool any(M mask) {
   return fold(mask, [](auto a, auto b) { return a | b; }) != 0;
 }
 
+// A bit for each lane of a mask of 32-bit lanes, the first lowest.
+template <class M>
+LT_INLINE uint32_t lane_bits(M mask) {
+#if defined(__AVX512F__)
+  return _mm512_movepi32_mask(__m512i(mask));
+#elif defined(__AVX2__)
+  return _mm256_movemask_ps(__m256(mask));
+#else
+  return sum(mask & (1 << lane_numbers<int32_t>()));
+#endif
+}
+
 // to[i] = f(from[i]...) over one run, where `f` takes and returns vectors.
 template <class T, class F, class... In>
 LT_INLINE void map_run(int64_t count, F f, T* to, const In*... from) {

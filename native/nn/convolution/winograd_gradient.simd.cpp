@@ -8,40 +8,10 @@
 #include <mutex>
 
 #include "nn/convolution/rows.h"
-#include "nn/convolution/winograd_tiles.h"
+#include "nn/convolution/winograd_support.h"
 
 namespace lt::simd {
 namespace {
-
-// Which rows of each plane have anything but zeros. Many doubts come of sparse planes, and most of
-// their rows need then not be read.
-class LitRows {
- public:
-  LitRows(const Images& images, bool worth_finding) : count_(images.count) {
-    if (!worth_finding || images.height > 64) return;
-    rows_.resize(images.channels * count_);
-    parallel_for(
-        rows_.size(), grain_for(images.height * images.width), [&](int64_t begin, int64_t end) {
-          for (int64_t i = begin; i < end; ++i) {
-            const float* row = images.channel(i % count_, i / count_);
-            for (int64_t y = 0; row && y < images.height; ++y, row += images.width) {
-              Peaks lit{};
-              for (int64_t x = 0; x < images.width; x += kFloats) {
-                lit |= peaks_of(load_part(row + x, std::min<int64_t>(kFloats, images.width - x)));
-              }
-              rows_[i] |= uint64_t{any(lit)} << y;
-            }
-          }
-        });
-  }
-
-  bool known() const { return !rows_.empty(); }
-  uint64_t of(int64_t image, int64_t channel) const { return rows_[channel * count_ + image]; }
-
- private:
-  const int64_t count_;
-  std::vector<uint64_t> rows_;
-};
 
 class WeightGradient {
  public:
@@ -251,31 +221,23 @@ class WeightGradient {
   }
 
   // One tap's gradient, as a plain sum of products. It leaves out the padding.
-  double sum_directly(int64_t index, const LitRows& lit_in, const LitRows& lit_out) const {
+  double sum_directly(int64_t index, const Support* support) const {
     const Axis &down = job_.height, &across = job_.width;
     const int64_t tap = index % plan_.taps, filter = index / pitch_ / job_.channels;
     const int64_t c = index % pitch_ / plan_.taps * job_.channels + index / pitch_ % job_.channels;
+    if (support && support->is_empty(filter, c, tap / across.kernel, tap % across.kernel)) return 0;
     const auto [top, bottom, dy] = reach(down, tap / across.kernel);
     const auto [left, right, dx] = reach(across, tap % across.kernel);
     const int64_t seen_step = down.stride * across.in, step = across.out;
     const bool strided = across.stride > 1;
     double total = 0;
     for (int64_t image = 0; top < bottom && image < out_.count; ++image) {
-      int64_t first = top, last = bottom;
-      if (lit_in.known() && lit_out.known()) {
-        const uint64_t seen = lit_in.of(image, c), shifted = dy < 0 ? seen << -dy : seen >> dy;
-        const uint64_t both =
-            lit_out.of(image, filter) & (down.stride == 1 ? shifted : -uint64_t{seen != 0});
-        if (!both) continue;
-        first = std::max<int64_t>(first, __builtin_ctzll(both));
-        last = std::min<int64_t>(last, 64 - __builtin_clzll(both));
-      }
       const float *plane = in_.channel(image, c), *gradients = out_.channel(image, filter);
       Floats sums{};
       for (int64_t x = left; plane && x < right; x += kFloats) {
         const int64_t count = std::min<int64_t>(kFloats, right - x);
-        const float* seen = plane + first * seen_step + dy * across.in + x * across.stride + dx;
-        for (int64_t y = first; y < last; ++y, seen += seen_step) {
+        const float* seen = plane + top * seen_step + dy * across.in + x * across.stride + dx;
+        for (int64_t y = top; y < bottom; ++y, seen += seen_step) {
           sums += load_part(gradients + y * step + x, count) *
                   (strided ? load_evens(seen, count) : load_part(seen, count));
         }
@@ -298,14 +260,17 @@ class WeightGradient {
     float* const weights = static_cast<float*>(job_.weight);
     const int64_t count = job_.filters * job_.channels * pitch_;
     if (!has_wild_sums_ && kFewDoubts * int64_t(doubts_.size()) <= count) {
-      const bool many = int64_t(doubts_.size()) > 8 * (in_.channels + out_.channels);
-      const LitRows lit_in(in_, many), lit_out(out_, many);
-      return parallel_for(
-          doubts_.size(), grain_for(2 * job_.batch * out_.pitch), [&](int64_t begin, int64_t end) {
-            for (int64_t i = begin; i < end; ++i)
-              *doubts_[i] +=
-                  float(job_.scale * sum_directly(doubts_[i] - weights, lit_in, lit_out));
-          });
+      const auto add_sums = [&](const Support* support) {
+        parallel_for(doubts_.size(), grain_for(2 * job_.batch * out_.pitch),
+                     [&](int64_t begin, int64_t end) {
+                       for (int64_t i = begin; i < end; ++i)
+                         *doubts_[i] +=
+                             float(job_.scale * sum_directly(doubts_[i] - weights, support));
+                     });
+      };
+      if (int64_t(doubts_.size()) <= 2 * (in_.channels + out_.channels)) return add_sums(nullptr);
+      const Support support(job_, in_, out_);
+      return add_sums(&support);
     }
     static const auto directly = tuned<void(void*)>("convolve_directly");
     const Scratch<float> exact(count);
