@@ -33,22 +33,6 @@ class Block {
   std::atomic<int> references_{1};
 };
 
-// Uninitialised working memory for the length of a scope. Large ones come from the block cache.
-template <class T>
-class Scratch {
- public:
-  explicit Scratch(int64_t count) : block_(Block::allocate(checked_product(count, sizeof(T)))) {}
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { block_->release(); }
-
-  T* data() const { return reinterpret_cast<T*>(block_->data); }
-  T& operator[](int64_t i) const { return data()[i]; }
-
- private:
-  Block* block_;
-};
-
 // Adds to the count of native bytes in use, which Lua's collector cannot see.
 void count_bytes(int64_t change);
 

@@ -86,21 +86,23 @@ class Pool {
     if (count > INT32_MAX || busy_.exchange(true, std::memory_order_acquire)) return false;
     const int helpers = static_cast<int>(std::min<int64_t>(count, thread_count())) - 1;
     start_workers(helpers);
-    task_ = task;
-    context_ = context;
-    helpers_ = helpers;
-    unfinished_ = count;
-    for (int i = 0; i <= helpers; ++i) {
+    if (helpers_.load(std::memory_order_relaxed) != helpers) helpers_ = helpers;
+    unfinished_.store(count, std::memory_order_relaxed);
+    for (int i = helpers; i >= 0; --i) {
       const uint64_t first = part_start(count, helpers + 1, i),
                      end = part_start(count, helpers + 1, i + 1);
+      shares_[i].task = task, shares_[i].context = context;
       shares_[i].range.store(first | end << 32, std::memory_order_release);
     }
-    ++generation_;
-    if (sleepers_ > 0) futex(FUTEX_WAKE_PRIVATE, INT_MAX);
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (sleepers_ > 0) {
+      ++generation_;
+      futex(FUTEX_WAKE_PRIVATE, INT_MAX);
+    }
     claim_tasks(0);
     while (!spin_until([&] { return unfinished_ == 0; })) sched_yield();
     const std::exception_ptr error = std::exchange(error_, nullptr);
-    failed_ = false;
+    failed_.store(false, std::memory_order_relaxed);
     busy_.store(false, std::memory_order_release);
     if (error) std::rethrow_exception(error);
     return true;
@@ -130,57 +132,69 @@ class Pool {
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   }
 
-  void run(int64_t index) {
-    try {
-      task_(context_, index);
-    } catch (...) {
-      if (!failed_.exchange(true)) error_ = std::current_exception();
-    }
+  // A thread's unclaimed tasks: the first in the low half of `range`, and their end in the high. A
+  // line takes longer to pass between cores than a small task to run, so this one has all that a
+  // worker needs to start.
+  struct alignas(128) Share {
+    std::atomic<uint64_t> range{0};
+    Task task = nullptr;
+    const void* context = nullptr;
+
+    static bool has_tasks(uint64_t range) { return uint32_t(range) < range >> 32; }
+  };
+
+  // A task is a closure over its callers' variables. Asking for those frames at once saves
+  // following its references from one line to the next.
+  static void fetch_frames(const void* context) {
+    for (int i = 0; i < 12; ++i) __builtin_prefetch(static_cast<const char*>(context) + 64 * i);
   }
 
-  // Each thread starts on its own share, so repeated jobs find their data in the same core's cache,
-  // and then takes from the ends of the others'. A job cannot end while one of its tasks is
-  // claimed, so its fields are stable after a claim.
-  void claim_tasks(int own) {
+  // A job cannot end while one of its tasks is claimed, so a share's fields are stable after a
+  // claim.
+  void run_share(Share& share, bool from_end) {
     int64_t done = 0;
-    const int sharers = std::max<int>(helpers_, own) + 1;
-    for (int i = 0; i < sharers; ++i) {
-      std::atomic<uint64_t>& range = shares_[(own + i) % sharers].range;
-      for (uint64_t seen = range; uint32_t(seen) < seen >> 32;) {
-        if (!range.compare_exchange_weak(seen, i ? seen - (uint64_t{1} << 32) : seen + 1)) continue;
-        run(i ? (seen >> 32) - 1 : uint32_t(seen));
-        ++done;
-        seen = range;
+    for (uint64_t seen = share.range; Share::has_tasks(seen);) {
+      if (!share.range.compare_exchange_weak(seen,
+                                             from_end ? seen - (uint64_t{1} << 32) : seen + 1))
+        continue;
+      if (done++ == 0) fetch_frames(share.context);
+      try {
+        share.task(share.context, from_end ? (seen >> 32) - 1 : uint32_t(seen));
+      } catch (...) {
+        if (!failed_.exchange(true)) error_ = std::current_exception();
       }
+      seen = share.range;
     }
     if (done) unfinished_ -= done;
   }
 
+  // Each thread starts on its own share, so repeated jobs find their data in the same core's cache,
+  // and then takes from the ends of the others'.
+  void claim_tasks(int own) {
+    run_share(shares_[own], false);
+    const int sharers = std::max<int>(helpers_, own) + 1;
+    for (int i = 1; i < sharers && unfinished_ > 0; ++i)
+      run_share(shares_[(own + i) % sharers], true);
+  }
+
   void work(int rank) {
+    const auto is_called = [&] { return Share::has_tasks(shares_[rank + 1].range); };
     for (;;) {
+      while (rank < helpers_ && spin_until(is_called)) claim_tasks(rank + 1);
       const uint32_t seen = generation_;
-      const bool wanted = rank < helpers_;
-      if (wanted) claim_tasks(rank + 1);
-      if (wanted && spin_until([&] { return generation_ != seen; })) continue;
       ++sleepers_;
-      futex(FUTEX_WAIT_PRIVATE, seen);
+      if (!is_called()) futex(FUTEX_WAIT_PRIVATE, seen);
       --sleepers_;
     }
   }
 
   std::atomic<bool> busy_{false}, failed_{false};
-  std::atomic<int> sleepers_{0};
   int workers_ = 0;
   std::exception_ptr error_;
-  alignas(64) std::atomic<uint32_t> generation_{0};
-  std::atomic<int> helpers_{0};
-  Task task_ = nullptr;
-  const void* context_ = nullptr;
-  alignas(64) std::atomic<int64_t> unfinished_{0};
-  // A thread's unclaimed tasks: the first in the low half, and their end in the high.
-  struct alignas(64) {
-    std::atomic<uint64_t> range{0};
-  } shares_[kMostThreads];
+  alignas(128) std::atomic<uint32_t> generation_{0};
+  std::atomic<int> helpers_{0}, sleepers_{0};
+  alignas(128) std::atomic<int64_t> unfinished_{0};
+  Share shares_[kMostThreads];
 };
 
 // Never destroyed, since workers outlive static destructors. A forked child has none of the

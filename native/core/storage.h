@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/object.h"
+#include "core/scratch.h"
 #include "core/types.h"
 
 namespace lt {
