@@ -2,6 +2,7 @@
 // sample.
 #include "core/kernel.h"
 #include "core/parallel.h"
+#include "core/small_jobs.h"
 #include "nn/arguments.h"
 #include "ops/blas.h"
 
@@ -126,7 +127,11 @@ void accumulate_bias(const Sizes& n, const Tensor& gradOutput, const Tensor& gra
   T* to = dense.data<T>();
   // Rows are summed apart from the total, which may be the much larger bias itself.
   constexpr int64_t kColumns = 256;
-  parallel_for(n.out, std::max(kColumns, grain_for(n.batch)), [&](int64_t begin, int64_t end) {
+  // Just after the weights' product, each thread has its share of the columns in its cache.
+  int64_t parts = fine_part_count(n.out, std::max(kColumns, grain_for(n.batch)));
+  if (parts == 1 && n.out >= 64 && n.batch * n.out >= kGrain / 8 && admit_small_job())
+    parts = part_count(n.out, 32);
+  parallel_parts(n.out, parts, [&](int64_t begin, int64_t end) {
     for (int64_t first = begin; first < end; first += kColumns) {
       const int64_t width = std::min(kColumns, end - first);
       T sums[kColumns];

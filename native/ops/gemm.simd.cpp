@@ -83,6 +83,37 @@ bool suits_openblas(int64_t m, int64_t n, int64_t depth) {
   return LT_LEVEL < 2 && std::min({m, n, depth}) >= 256;
 }
 
+// For long sums with few results, each thread takes some of the terms, and reads only its share of
+// both factors.
+bool suits_sharing_terms(int64_t m, int64_t n, int64_t depth) {
+  const int64_t share = depth / thread_count();
+  return thread_count() > 1 && share >= std::max({int64_t{512}, 4 * std::min(m, n), m, n}) &&
+         m * n >= 1024 && m * n <= 1 << 16;
+}
+
+template <class T>
+void multiply_by_terms(const Product<T>& p) {
+  const int64_t parts = thread_count();
+  const int64_t m = p.c.rows, n = p.c.columns, pitch = round_up(n, kLanes<T>);
+  const int64_t units = parts_of(p.a.columns, kLanes<T>);
+  const Scratch<T> others((parts - 1) * m * pitch);
+  parallel_tasks(parts, [&](int64_t part) {
+    const int64_t first = part_start(units, parts, part) * kLanes<T>;
+    const int64_t end = std::min(p.a.columns, part_start(units, parts, part + 1) * kLanes<T>);
+    Product<T> some = p.terms(first, end - first);
+    if (part > 0) some.c = {&others[(part - 1) * m * pitch], m, n, pitch, 1}, some.beta = 0;
+    multiply_tiled(some);
+  });
+  parallel_for(m, grain_for(parts * n), [&](int64_t begin, int64_t end) {
+    for (int64_t part = 0; part + 1 < parts; ++part) {
+      for (int64_t row = begin; row < end; ++row) {
+        T* const c = p.c.at(row, 0);
+        map_run(n, [](auto a, auto b) { return a + b; }, c, c, &others[(part * m + row) * pitch]);
+      }
+    }
+  });
+}
+
 template <class T>
 void multiply_floats(const Product<T>& p) {
   constexpr int64_t kFlopsPerThread = 1 << 17;
@@ -93,6 +124,7 @@ void multiply_floats(const Product<T>& p) {
   } else if (suits_openblas(m, n, depth) && suits_blas(p.a) && suits_blas(p.b) && suits_blas(p.c)) {
     method = multiply_with_blas<T>;
   }
+  if (method == multiply_tiled<T> && suits_sharing_terms(m, n, depth)) return multiply_by_terms(p);
   // Each thread reads all of one factor, so they share out the larger. But a small batch is split
   // by samples, as elementwise kernels split it, so that each sample stays in one core's cache.
   const bool by_samples = method == multiply_tiled<T> && p.a.column_step == 1 &&

@@ -55,6 +55,18 @@ def test_sizes_around_the_edges_of_tiles_bands_and_blocks(dtype):
         check_product(rng, m, k, rng.choice([18, 49, 65, 98, 196, 385, 450]), dtype)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("threads", [2, 3])
+def test_long_sums_whose_terms_are_shared_out(dtype, threads):
+    rng, before = np.random.default_rng(3), kernels.thread_count()
+    kernels.set_thread_count(threads)
+    try:
+        for sizes in [(20, 2500, 200), (67, 1543, 17), (130, 1999, 97), (3, 4097, 401)] * 3:
+            check_product(rng, *sizes, dtype)
+    finally:
+        kernels.set_thread_count(before)
+
+
 def test_a_result_may_be_an_operand():
     a = np.arange(25.0).reshape(5, 5)
     expected = a @ a.T
