@@ -3,9 +3,11 @@
 -- Modules are read from the nodes on every pass, since users replace them. Plans live outside their
 -- gModules, so that they are never saved or cloned.
 local failure = require('nn.failure')
+local footprint = require('nngraph.footprint')
 local nested = require('nn.nested')
 local new_table = require('table.new')
 local raise = require('luatorch.errors').raise
+local raw_next = require('luatorch.compat52.order').raw_next
 
 local capture, no_parameters = failure.capture, nn.Module.accGradParameters
 
@@ -61,7 +63,12 @@ local function build(network)
   for place, node in ipairs(network.forwardnodes) do
     data[place] = node.data
   end
-  return { nodes = network.forwardnodes, wiring = wire(network), data = data }
+  return {
+    nodes = network.forwardnodes,
+    wiring = wire(network),
+    data = data,
+    footprint = footprint.new(),
+  }
 end
 
 local function plan_of(network)
@@ -157,6 +164,7 @@ end
 function plan.forward(network, method, input)
   local current = plan_of(network)
   local steps, first, all = current.wiring.forward, current.wiring.first, current.data
+  footprint.fetch(current.footprint, all)
   accept_input(first, all[first.place], input)
   local results, value = new_table(#steps, 0), nil
   for place = 1, #steps do
@@ -208,7 +216,7 @@ local function distribute(step, all, gradient)
 end
 
 local function require_state(data, field, pass)
-  if not data[field] or next(data[field]) == nil then
+  if not data[field] or raw_next(data[field]) == nil then
     raise('nn.gModule: %s must be called first', pass)
   end
 end
@@ -217,6 +225,7 @@ function plan.backward(network, gradOutput)
   local current = plan_of(network)
   local wiring, all, gradient = current.wiring, current.data, nil
   local steps, last = wiring.backward, wiring.last
+  footprint.fetch(current.footprint, all)
   require_state(all[last.place], 'input', 'forward')
   if last.arity > 1 and (type(gradOutput) ~= 'table' or #gradOutput ~= last.arity) then
     local given = type(gradOutput) == 'table' and #gradOutput or failure.describe(gradOutput)
