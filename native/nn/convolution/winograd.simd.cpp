@@ -66,12 +66,21 @@ class Schedules : Correlation {
       const PointSets products(plan.phases, 1, tiling.block_tiles(), panel_width());
       const Transformer transformer(plan, tiling);
       Watch watch(plan, tiling);
+      Ahead later;
       for (int64_t block = begin; block < end; ++block) {
         const int64_t tiles = tiling.for_patches(block, [&](const Patch& patch, int64_t first) {
           inputs_to_points(seen, first, patch, transformer, watch);
         });
         for (int64_t panel = 0; panel < panels_.count; ++panel) {
-          multiply(products, seen, weights[panel * plan.phases], tiles, panel, distant);
+          later.restart();
+          if (tiling.has_whole_rows())
+            list_results(later, tiling, block, first_output(panel), first_output(panel + 1));
+          if (tiling.has_whole_rows() && panel + 1 == panels_.count && block + 1 < tiling.blocks) {
+            tiling.for_patches(block + 1, [&](const Patch& patch, int64_t) {
+              list_window(later, plan, in, patch);
+            });
+          }
+          multiply(products, seen, weights[panel * plan.phases], tiles, panel, later, distant);
           write_outputs(products, tiling, block, first_output(panel), first_output(panel + 1),
                         transformer);
         }
@@ -117,6 +126,7 @@ class Schedules : Correlation {
         }
         last < in.channels ? list_weights(later, last, output)
                            : list_weights(later, 0, output + kFloats);
+        if (first == 0) list_results(later, tiling, block, output, std::min(end, output + kFloats));
         products.multiply(seen[first / chunk], taps.data(), last - first, first > 0, later);
       }
       write_outputs(products.sums, tiling, block, output, std::min(end, output + kFloats),
@@ -158,6 +168,13 @@ class Schedules : Correlation {
                      int64_t end, const Transformer& transformer) const {
     tiling.for_patches(block, [&](const Patch& patch, int64_t first) {
       transformer.points_to_outputs(out, patch, begin, end, products, first, bias);
+    });
+  }
+
+  void list_results(Ahead& ahead, const Tiling& tiling, int64_t block, int64_t begin,
+                    int64_t end) const {
+    tiling.for_patches(block, [&](const Patch& patch, int64_t) {
+      list_outputs(ahead, plan, out, patch, begin, end);
     });
   }
 
@@ -236,10 +253,10 @@ class Schedules : Correlation {
     }
   }
 
-  // Meanwhile fetches the next point's factors, if they are distant.
+  // Meanwhile fetches what is listed in `later`, and the next point's factors if they are distant.
   void multiply(const Points& products, const Points& seen, const Points& weights, int64_t tiles,
-                int64_t panel, bool distant) const {
-    const int64_t depth = in.channels;
+                int64_t panel, Ahead& later, bool distant) const {
+    const int64_t depth = in.channels, share = parts_of(later.size(), kPoints * plan.phases);
     Ahead ahead;
     Terms terms;
     terms.a_row = seen.width, terms.a_step = 1, terms.b_step = weights.width, terms.depth = depth;
@@ -258,9 +275,10 @@ class Schedules : Correlation {
           terms.a[terms.count] = seen.at(point, variant);
           terms.b[terms.count++] = weights[phase].at(point, variant);
         }
-        ahead.spread_over(terms.steps(tiles, panels_.vectors(panel)));
-        multiply_panel(products[phase].at(point), products.width, terms, tiles,
-                       panels_.vectors(panel) * kFloats, false, ahead);
+        ahead.with_share_of(later, share, terms.steps(tiles, panels_.vectors(panel)), [&] {
+          multiply_panel(products[phase].at(point), products.width, terms, tiles,
+                         panels_.vectors(panel) * kFloats, false, ahead);
+        });
       }
     }
   }

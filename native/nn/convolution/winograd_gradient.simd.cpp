@@ -39,15 +39,22 @@ class WeightGradient {
       const Transformer transformer(plan_, tiling);
       const int64_t begin = part_start(tiling.blocks, parts, part),
                     end = part_start(tiling.blocks, parts, part + 1);
-      Ahead nothing;
+      Ahead later;
       for (int64_t block = begin; block < end; ++block) {
         const int64_t tiles = tiling.for_patches(block, [&](const Patch& patch, int64_t first) {
           transformer.inputs_to_points(seen, first, in_, patch, 0, in_.channels);
           transformer.outputs_to_points(gradient, first, out_, patch, 0, out_.channels);
         });
+        later.restart();
+        if (tiling.has_whole_rows() && block + 1 < tiling.blocks) {
+          tiling.for_patches(block + 1, [&](const Patch& patch, int64_t) {
+            list_window(later, plan_, in_, patch);
+            list_outputs(later, plan_, out_, patch, 0, out_.channels);
+          });
+        }
         for (int64_t chunk = 0; chunk < chunks; ++chunk) {
           multiply(sums[part * chunks + chunk], gradient, seen[chunk], out_.channels,
-                   in_.channels - chunk * width, tiles, block > begin, nothing, distant);
+                   in_.channels - chunk * width, tiles, block > begin, later, distant);
         }
       }
     });

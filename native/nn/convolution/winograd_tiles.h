@@ -43,6 +43,17 @@ struct Images {
     return data + (image / slices * per_slice + c % per_slice) * pitch + z * height * width;
   }
 
+  // Lists a rectangle, less what lies outside the image, of channels [first, last).
+  void list_in(Ahead& ahead, int64_t image, int64_t first, int64_t last, int64_t top, int64_t rows,
+               int64_t left, int64_t columns) const {
+    const int64_t y = std::max<int64_t>(top, 0), x = std::max<int64_t>(left, 0);
+    rows = std::min(height, top + rows) - y, columns = std::min(width, left + columns) - x;
+    for (int64_t c = first; c < last && rows > 0 && columns > 0; ++c) {
+      if (const float* plane = channel(image, c))
+        ahead.add(plane + y * width + x, columns, rows, width);
+    }
+  }
+
   float* data;
   int64_t per_slice, channels, height, width, depth, slices, count, pitch, shift;
 };
@@ -58,8 +69,9 @@ class Tiling {
   Tiling(const WinogradPlan& plan, int64_t images, int64_t most_tiles, int64_t sharers)
       : rows_(plan.down.tiles), columns_(plan.across.tiles) {
     most_tiles = std::min(most_tiles, parts_of(images * rows_ * columns_, sharers));
-    // With its halo, a row of seven tiles fills two of the widest transposed squares.
-    across_ = columns_ <= 8 ? 1 : parts_of(columns_, 7);
+    // With its halo, a row of seven tiles fills two of the widest transposed squares. A wide image
+    // gains more from long runs of memory.
+    across_ = columns_ <= 8 ? 1 : parts_of(columns_, columns_ < 16 ? 7 : 16);
     patch_columns = parts_of(columns_, across_);
     patch_rows = parts_of(rows_, parts_of(rows_, std::max<int64_t>(1, most_tiles / patch_columns)));
     down_ = parts_of(rows_, patch_rows);
@@ -68,6 +80,9 @@ class Tiling {
     blocks = std::min(patches_, round_up(parts_of(patches_, per_block_), sharers));
     per_block_ = parts_of(patches_, blocks);
   }
+
+  // Whether each channel of a patch is one run of memory, and so worth fetching ahead.
+  bool has_whole_rows() const { return across_ == 1; }
 
   int64_t block_tiles() const { return per_block_ * patch_rows * patch_columns; }
 
@@ -125,6 +140,23 @@ class PointSets : public Points {
  private:
   const Scratch<float> values_;
 };
+
+// Lists what the tiles of a patch see.
+inline void list_window(Ahead& ahead, const WinogradPlan& plan, const Images& in,
+                        const Patch& patch) {
+  const WinogradAxis &down = plan.down, &across = plan.across;
+  in.list_in(ahead, patch.image, 0, in.channels, 4 * down.step * patch.top + down.begin,
+             down.window(patch.rows), 4 * across.step * patch.left + across.begin,
+             across.window(patch.columns));
+}
+
+// Lists their outputs.
+inline void list_outputs(Ahead& ahead, const WinogradPlan& plan, const Images& out,
+                         const Patch& patch, int64_t first, int64_t last) {
+  const int64_t height = 4 * plan.down.phases, width = 4 * plan.across.phases;
+  out.list_in(ahead, patch.image, first, last, height * patch.top, height * patch.rows,
+              width * patch.left, width * patch.columns);
+}
 
 // Transposes a square of `count` pixels of some channels, and raises their `peaks`, if any.
 LT_INLINE void gather_square(float* pixels, Peak* peaks, const float* from, int64_t pitch,
