@@ -18,7 +18,11 @@ struct Chunk {
   LT_INLINE Vec<T> load(const T* data, T rest = 0) const {
     return Full ? simd::load(data + offset) : load_part(data + offset, count, rest);
   }
+  // A result has mostly left the cache since it was last written.
   LT_INLINE void store(T* data, Vec<T> v) const {
+    if (Full)
+      __builtin_prefetch(
+          reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(data + offset) + 2048));
     Full ? simd::store(data + offset, v) : store_part(data + offset, v, count);
   }
   // `v`, with 0 in the lanes beyond the row.
