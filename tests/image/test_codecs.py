@@ -94,6 +94,41 @@ def test_a_damaged_header_is_not_called_an_unknown_format(load, tmp_path, kind, 
         load(path)
 
 
+def wide_tiff(values, order, planar, deflated, tags):
+    """A TIFF of 16-bit `values`, as rows by columns by samples, with a strip for each row."""
+    height, width, count = values.shape
+    rows = values.transpose(2, 0, 1).reshape(-1, width) if planar else values
+    strips = [row.astype(order + "u2").tobytes() for row in rows]
+    strips = [zlib.compress(strip) if deflated else strip for strip in strips]
+    lengths, body, entries = list(map(len, strips)), b"".join(strips), b""
+    fields = {256: [width], 257: [height], 258: [16] * count, 259: [8 if deflated else 1], 262: [2]}
+    fields |= {273: 8 + np.cumsum([0, *lengths[:-1]]), 277: [count], 278: [1], 279: lengths}
+    fields |= {284: [1 + planar], **tags}
+    for tag, items in sorted(fields.items()):
+        value = items[0] if len(items) == 1 else 8 + len(body)
+        entries += struct.pack(order + "HHII", tag, 4, len(items), value)
+        body += struct.pack(f"{order}{len(items)}I", *items)
+    header = (b"II" if order == "<" else b"MM") + struct.pack(order + "HI", 42, 8 + len(body))
+    return header + body + struct.pack(order + "H", len(fields)) + entries + bytes(4)
+
+
+@pytest.mark.parametrize("deflated", [False, True])
+@pytest.mark.parametrize("planar", [False, True])
+@pytest.mark.parametrize("order", "<>")
+def test_a_colour_tiff_keeps_16_bits(load, tmp_path, order, planar, deflated):
+    values = np.random.default_rng(0).integers(1, 30000, (2, 5, 4)) + np.array([0, 0, 0, 30000])
+    colours, last = values[..., :3] / 65535, values[..., 3:] / 65535
+    for stored, tags, expected in [
+        (values[..., :3], {}, colours),
+        (values[..., :3], {274: [6]}, np.rot90(colours, -1)),
+        (values, {338: [2]}, values / 65535),
+        (values, {338: [1]}, np.dstack([colours / last, last])),
+        (values, {262: [5]}, (1 - colours) * (1 - last)),
+    ]:
+        (path := tmp_path / "a.tif").write_bytes(wide_tiff(stored, order, planar, deflated, tags))
+        np.testing.assert_allclose(load(path), expected.transpose(2, 0, 1), 0, 0.51 / 65535)
+
+
 def test_samples_beyond_sixteen_bits_are_refused(load, tmp_path):
     Image.fromarray(np.array([[100_000, 5]], np.int32)).save(path := tmp_path / "deep.tif")
     with pytest.raises(luatorch.LuaError, match="more than 16 bits"):

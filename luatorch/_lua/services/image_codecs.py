@@ -15,7 +15,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from luatorch._lua.errors import PlainError
-from luatorch._lua.services import png_chunks
+from luatorch._lua.services import png_chunks, wide_tiff
 from luatorch._lua.transfer import as_bytes
 
 # Not every format of Pillow's: some, such as EPS, run other programs.
@@ -132,6 +132,8 @@ def _wide_ppm(file: IO[bytes], picture: Any) -> bytes | None:
 def _samples(file: IO[bytes], picture: Any, channels: int) -> bytes:
     if wide := _wide_png(picture):
         return np.stack([_read_as(file, raw_mode) for raw_mode in wide[1]], axis=-1).tobytes()
+    if wide_tiff.is_wide(picture):
+        return wide_tiff.samples(file, picture, _identify)
     if picture.format == "PPM" and (
         samples := _few_levels(file, picture) or _wide_ppm(file, picture)
     ):
