@@ -10,6 +10,7 @@ from luatorch._convert.graph.nodes import leaves
 from luatorch._convert.graph.sizes import shape_text
 from luatorch._convert.source import ConversionError
 from luatorch._convert.tracing.trace import Trace, size_advice
+from luatorch._convert.tracing.trials import Resizing
 from luatorch._lua.errors import LuaError
 
 _TOLERANCE, _FLOOR = 1e-3, 1e-6  # as a share of an output's largest value, and at least
@@ -20,10 +21,16 @@ _ATTEMPTS = 3
 Run = Callable[[list[Any]], list[Any]]
 
 
+class _RefusedError(ConversionError):
+    """The converted model raised an error."""
+
+
 def _difference(expected: list[Any], actual: list[Any]) -> tuple[float, bool]:
     """The largest, and whether it is too large."""
     largest, is_wrong = 0.0, False
     for wanted, found in zip(expected, actual, strict=True):
+        if found.shape[:1] == (1,) and found.size == wanted.size:  # nn.View drops a batch of one
+            wanted = wanted.reshape(found.shape)
         if wanted.shape != found.shape:
             raise ValueError(
                 f"its output is {shape_text(found.shape)}, not {shape_text(wanted.shape)}"
@@ -41,23 +48,26 @@ def _difference(expected: list[Any], actual: list[Any]) -> tuple[float, bool]:
     return largest, is_wrong
 
 
-def _check(trace: Trace, engine: str, run: Run, shift: int) -> str:
+def _check(trace: Trace, engine: str, run: Run, resizing: Resizing) -> str:
     jumps = any(node.op in _JUMPING for node in trace.graph.nodes)
     for seed in range(1, 1 + (_ATTEMPTS if jumps else 1)):
-        inputs, expected = trace.probe(seed, shift)
+        inputs, expected = trace.probe(seed, resizing)
         where = f"on {' and '.join(shape_text(array.shape) for array in leaves(inputs))}"
+        failure = f"the result fails in {engine} {where}{size_advice(trace.request)}"
         try:
-            largest, is_wrong = _difference(list(leaves(expected)), run(inputs))
+            actual = run(inputs)
         except Exception as error:  # each engine has its own
-            advice = size_advice(trace.request)
-            raise ConversionError(
-                f"the result fails in {engine} {where}{advice}: {error}"
-            ) from None
+            raise _RefusedError(f"{failure}: {error}") from None
+        try:
+            largest, is_wrong = _difference(list(leaves(expected)), actual)
+        except ValueError as error:
+            raise ConversionError(f"{failure}: {error}") from None
         if not is_wrong:
             return f"checked in {engine} {where}: the largest difference is {largest:.2g}"
     raise ConversionError(
         f"the result differs from Lua's by {largest:.2g} in {engine} {where}. A layer may compute "
         "outside the kernels, or depend on sizes in a way that the trials did not show"
+        f"{size_advice(trace.request)}"
     )
 
 
@@ -67,9 +77,13 @@ def check(trace: Trace, engine: str, run: Run) -> str:
     divisors = [node.arguments[1] for node in trace.graph.nodes if node.op == "floordiv"]
     for shift in range(1, max(divisors, default=1)):
         with contextlib.suppress(LuaError):
-            _check(trace, engine, run, shift)
+            _check(trace, engine, run, trace.other_sizes(shift))
+    # Either side may refuse these, as batch normalisation does one sample. They must not differ.
+    for resizing in trace.special_sizes():
+        with contextlib.suppress(LuaError, _RefusedError):
+            _check(trace, engine, run, resizing)
     try:
-        return _check(trace, engine, run, 0)
+        return _check(trace, engine, run, trace.other_sizes())
     except LuaError as error:
         advice = size_advice(trace.request)
         raise ConversionError(

@@ -12,7 +12,7 @@ from luatorch._convert.graph.sizes import at, shape_text, varies
 from luatorch._convert.source import ConversionError, text_of
 from luatorch._convert.tracing.replay import SIZE_DEPENDENT, Replay
 from luatorch._convert.tracing.tensor_kernels import Untraceable
-from luatorch._convert.tracing.trials import Recording, Request, Subject
+from luatorch._convert.tracing.trials import Recording, Request, Resizing, Subject
 from luatorch._lua.errors import LuaError
 from luatorch._lua.objects import LuaObject
 from luatorch._native.handles import TensorHandle
@@ -63,10 +63,20 @@ class Trace:
                     limits[source] = min(count, limits.get(source, count))
         return limits
 
-    def probe(self, seed: int, shift: int = 0) -> tuple[list[Any], Any]:
-        """New inputs, of another size where sizes are free, and Lua's output for them."""
+    def other_sizes(self, shift: int = 0) -> Resizing:
+        """Sizes that no trial had, where sizes are free."""
+        return self.request.resizing(_CHECK, self.step, shift)
+
+    def special_sizes(self) -> list[Resizing]:
+        """Those at which a custom layer may take a way of its own, which the trials did not."""
+        if all(scope.stock for scope in self.layers):
+            return []
+        return [{}] if self.request.fixed_batch else [{}, {0: lambda _: 1}]
+
+    def probe(self, seed: int, resizing: Resizing) -> tuple[list[Any], Any]:
+        """New inputs, and Lua's output for them."""
         random, limits = np.random.default_rng(seed), self.index_limits()
-        inputs = self.request.inputs(self.request.resizing(_CHECK, self.step, shift), random)
+        inputs = self.request.inputs(resizing, random)
         nodes = dict(zip(map(id, leaves(inputs)), leaves(self.graph.inputs), strict=True))
 
         def varied(array: NDArray[Any], low: float) -> NDArray[Any]:

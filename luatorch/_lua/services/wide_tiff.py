@@ -43,7 +43,7 @@ def _interleaved(file: IO[bytes], identify: Opener) -> Any:
 def _plane(contents: bytes, tags: Any, number: int) -> IO[bytes]:
     """The same file with a new directory, of one grey plane."""
     order, count = "<" if contents.startswith(b"II") else ">", tags[_TAG.SamplesPerPixel]
-    fields = {tag: [tags[tag]] for tag in _LAYOUT if tag in tags}
+    fields: dict[int, Any] = {tag: [tags[tag]] for tag in _LAYOUT if tag in tags}
     fields |= {tag: np.split(np.array(tags[tag]), count)[number] for tag in _PLACES if tag in tags}
     fields |= {_TAG.BitsPerSample: [16], _TAG.PhotometricInterpretation: [1]}
     file, entries = io.BytesIO(), []
