@@ -11,6 +11,10 @@ namespace {
 using Floats = Vec<float>;
 constexpr int kFloats = kLanes<float>;
 
+// Whether deep layers use winograd_rows.h. That reads a number for every multiplication, which is
+// cheap only where one instruction does both.
+constexpr bool kMultipliesByRows = LT_LEVEL == 2;
+
 // A float's magnitude as an integer, which orders them too, with NaN above infinity.
 using Peak = int32_t;
 using Peaks = Vec<Peak>;
@@ -366,7 +370,7 @@ template <int Rows, int Vectors>
 // Whether the method is quicker than direct convolution, by estimates in half cycles for one
 // channel and one filter. Its transforms pay only when many channels and many tiles share them.
 inline bool suits_winograd(const ConvolutionJob& job, const WinogradPlan& plan) {
-  const double kTransform = 400, kWeightPoint = 5;
+  constexpr double kTransform = 400, kWeightPoint = kMultipliesByRows ? 5 : 13;
   const bool backward = job.pass == ConvolutionJob::kInputGradient;
   const int64_t inputs = backward ? job.filters : job.channels,
                 outputs = backward ? job.channels : job.filters;
