@@ -70,9 +70,7 @@ class AccumulateGrad(Node):
     """The end of the graph at a leaf, which holds it weakly."""
 
     _edges = ()
-
-    def __init__(self, variable: Any) -> None:
-        self.variable, self._hooks, self._serial = variable, variable._leaf_hooks, next_serial()
+    variable: Any
 
     def deliver(self, gradient: Value, is_spare: bool) -> None:
         if self.variable._requires_grad:

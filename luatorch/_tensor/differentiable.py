@@ -7,12 +7,22 @@ from typing import TYPE_CHECKING, Any, Self
 
 from luatorch._autograd import engine
 from luatorch._autograd.aliasing import Aliases
-from luatorch._autograd.graph import AccumulateGrad, Edge, Hooks, Node, make_node, tracks
+from luatorch._autograd.graph import (
+    AccumulateGrad,
+    Edge,
+    Hooks,
+    Node,
+    make_node,
+    next_serial,
+    tracks,
+)
 from luatorch._autograd.mode import state
 from luatorch._native.core import TensorBase
 
 if TYPE_CHECKING:
     from luatorch._tensor.tensor import Tensor
+
+_new = object.__new__
 
 
 class RemovableHandle:
@@ -85,10 +95,15 @@ class Differentiable(TensorBase):
         if not self._requires_grad:
             return None
         node = self._node or (self._accumulator and self._accumulator())
+        # Every tracked op comes here, and calls of `__init__` would add a tenth to a small one.
         if node is None:
-            node = AccumulateGrad(self)
+            node = _new(AccumulateGrad)
+            node.variable, node._hooks, node._serial = self, self._leaf_hooks, next_serial()
             self._accumulator = weakref.ref(node)
-        return Edge(node, self._output, self._shape, self.dtype, self._device)
+        edge = _new(Edge)
+        edge.node, edge.output, edge.shape = node, self._output, self._shape
+        edge.dtype, edge.device = self.dtype, self._device
+        return edge
 
     def _before_write(self: Any, *sources: Any, repeats: bool = False) -> bool:
         """Refuses an in-place op that cannot be done, and says whether it must be recorded.
