@@ -24,7 +24,7 @@ end
 
 -- A tensor, or a table and perhaps the items of its list.
 local function add_object(lines, value, with_items)
-  if torch.isTensor(value) then
+  if type(value) == 'userdata' and torch.isTensor(value) then
     local header = handles.tensor_header(value)
     add(lines, handles.address_of(ffi.cast('void *', value)) - USERDATA_BYTES, LINE)
     add(lines, handles.address_of(header), TENSOR_BYTES)

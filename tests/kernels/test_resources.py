@@ -43,6 +43,21 @@ def test_callers_that_share_the_pool_get_the_same_bits():
         assert set(threads.map(train, range(3))) == {train(0)}
 
 
+def test_no_task_is_lost_as_workers_sleep_and_their_number_changes(th):
+    script = """
+        local x, total = torch.zeros(300000), 0
+        for i = 1, 3000 do
+          torch.setnumthreads(torch.random(6))
+          local count = torch.random(x:size(1))
+          x:narrow(1, 1, count):add(1)
+          total = total + count
+          local start = torch.tic()
+          while i % 3 == 0 and torch.toc(start) < i * 2e-7 do end
+        end
+        io.write(x:sum() - total)"""
+    assert th("-e", "torch.manualSeed(1)" + script).stdout == "0"
+
+
 def test_an_error_on_a_pool_thread_leaves_the_pool_usable(lua):
     divide = (
         "local x = torch.IntTensor(1e6):fill(1); local y = x:clone(); y[-1] = 0; x:addcdiv(x, y)"

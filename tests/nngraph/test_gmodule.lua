@@ -109,6 +109,24 @@ check.own('a long chain needs no deep stack', function()
   check.equal({ net:forward(1), net:backward(1, 2), net.fg:hasCycle() }, { 1, 2, false })
 end)
 
+check.own('a graph that has run for long notices every change to its layers', function()
+  local x, linear = -nn.Identity(), nn.Linear(3, 2)
+  local net, input = nn.gModule({ x }, { nn.Tanh()(linear(x)) }), torch.randn(4, 3)
+  linear.odd = { torch.Tensor(), torch.setmetatable({}, 'torch.FloatTensor'), linear, print }
+  for pass = 1, 140 do
+    if pass % 3 == 2 then
+      net:clearState()
+      linear.weight, linear.output = torch.randn(2, 3), torch.Tensor()
+      collectgarbage()
+    end
+    local expected =
+      torch.addmm(linear.bias:view(1, 2):expand(4, 2), input, linear.weight:t()):tanh()
+    assert(net:forward(input):dist(expected) < 1e-12)
+    local slopes = 1 - torch.pow(expected, 2)
+    assert(net:backward(input, torch.ones(4, 2)):dist(slopes * linear.weight) < 1e-12)
+  end
+end)
+
 check.own('a failure names the node and its line', function()
   local x = -nn.Identity()
   local net = nn.gModule({ x }, { nn.Linear(3, 2)(x):annotate({ name = 'decoder' }) })
