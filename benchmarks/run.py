@@ -8,8 +8,18 @@ from collections.abc import Callable
 from typing import Any
 
 from parallel import ranks, workers
-from programs import HERE, MODELS, TH, Commands, print_table, run, waiting, workload_commands
-from speed import IN_LUA, published, speed
+from programs import (
+    HERE,
+    MODELS,
+    PUBLISHED,
+    TH,
+    Commands,
+    print_table,
+    run,
+    waiting,
+    workload_commands,
+)
+from speed import IN_LUA, published, recorded_checks, speed
 
 
 def scaling(commands: Commands, rounds: int) -> None:
@@ -42,6 +52,17 @@ def memory(commands: Commands, rounds: int) -> None:
     print_table(["peak MB", *commands], [*rows, ["2,000 temporaries of 8 MB", *peaks]])
 
 
+def published_memory(commands: Commands, rounds: int) -> None:
+    contestants = {"Lua": [*TH, str(PUBLISHED)]}
+    if "PyTorch" in commands:
+        contestants["PyTorch"] = [sys.executable, str(HERE / "peers.py"), "plain"]
+    rows = [
+        [name, *(f"{run([*command, name]).peak_mb:.0f}" for command in contestants.values())]
+        for name in recorded_checks("published/torch7_checks.tsv")
+    ]
+    print_table(["peak MB", *contestants], rows)
+
+
 def start_up(commands: Commands, rounds: int) -> None:
     th, baseline = [*TH, "-lnn", "-e", ""], [sys.executable, "-c", "import numpy, lupa.luajit21"]
     run(th, PYTHONDONTWRITEBYTECODE="")  # pip compiles an installed package, but not a checkout
@@ -62,7 +83,17 @@ def loading(commands: Commands, rounds: int) -> None:
 
 SECTIONS: dict[str, Callable[[Commands, int], None]] = {
     section.__name__: section
-    for section in (published, speed, scaling, memory, start_up, loading, workers, ranks)
+    for section in (
+        published,
+        speed,
+        scaling,
+        memory,
+        published_memory,
+        start_up,
+        loading,
+        workers,
+        ranks,
+    )
 }
 
 
