@@ -1,5 +1,4 @@
 -- Builds the Caffe layers that have weights. See loadcaffe/layers.lua for the arguments.
-local host = require('luatorch.bridge.host')
 local settings = require('loadcaffe.settings')
 
 local weighted = {}
@@ -62,26 +61,11 @@ function weighted.Deconvolution(step)
   return with_parameters(step, layer, { inputs, outputs / groups, window[1], window[2] })
 end
 
--- nn.Linear(inputs, outputs), with the same random draws. These layers hold most of a network's
--- weights, so their gradients get zeros that take no memory until they are written.
-local function new_linear(inputs, outputs)
-  local state = torch.getRNGState()
-  local layer = nn.Linear(1, 1)
-  torch.setRNGState(state)
-  layer.weight:resize(outputs, inputs)
-  layer.bias:resize(outputs)
-  layer.gradBias:resize(outputs):zero()
-  layer:reset()
-  local is_double = torch.type(layer.weight) == 'torch.DoubleTensor'
-  layer.gradWeight = host.import('caffe').zeros(outputs, inputs, is_double):typeAs(layer.weight)
-  return layer
-end
-
 function weighted.InnerProduct(step, rank)
   settings.only(step, 'axis', 1)
   local outputs = step.settings.num_output or 0
   local inputs = settings.weights_over(step, outputs)
-  local layer = with_parameters(step, new_linear(inputs, outputs), { 1, 1, inputs, outputs })
+  local layer = with_parameters(step, nn.Linear(inputs, outputs), { 1, 1, inputs, outputs })
   if step.settings.transpose then
     layer.weight:copy(layer.weight:view(inputs, outputs):t():clone())
   end

@@ -1,12 +1,21 @@
 -- A layer's learnt tensors. Each is a field, such as `weight`, with its gradient in `gradWeight`.
+local pack_shape = require('luatorch.ffi.support').shape
 local support = require('nn.support')
+local untouched_zeros = require('luatorch.ffi.native').bind('untouched_zeros')
 
 local learnt = {}
+
+-- Zeros for the gradient of `tensor`. They cost no memory in a network that is never trained.
+function learnt.gradient_for(tensor)
+  local zeros = tensor.new()
+  untouched_zeros(zeros, pack_shape(tensor:size()))
+  return zeros
+end
 
 -- Makes the field `name`, with the sizes that follow and no values yet, and its gradient of zeros.
 function learnt.create(layer, name, ...)
   layer[name] = torch.Tensor(...)
-  layer['grad' .. name:gsub('^.', string.upper)] = torch.Tensor(...):zero()
+  layer['grad' .. name:gsub('^.', string.upper)] = learnt.gradient_for(layer[name])
   return layer[name]
 end
 

@@ -120,6 +120,8 @@ int64_t size_class(int64_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
+void give_mapping(Block& block) { MappingCache::instance().give(block.data, block.bytes); }
+
 void memory_collecting() { last_start = Moment::now(); }
 LT_KERNEL(memory_collecting);
 
@@ -157,9 +159,7 @@ Block* Block::allocate(int64_t bytes) {
   if (bytes >= kLargestBlock) out_of_memory(bytes);
   if (bytes >= kSmallestMapping) {
     bytes = size_class(bytes);
-    return adopt(
-        MappingCache::instance().take(bytes), bytes,
-        [](Block& block) { MappingCache::instance().give(block.data, block.bytes); }, nullptr);
+    return adopt(MappingCache::instance().take(bytes), bytes, give_mapping, nullptr);
   }
   void* memory = std::malloc(sizeof(Block) + kAlignment + bytes);
   if (!memory) out_of_memory(bytes);
@@ -179,6 +179,10 @@ void Block::release() {
   count_bytes(-bytes);
   if (deleter_) deleter_(*this);
   std::free(this);
+}
+
+bool Block::drop_pages() {
+  return deleter_ == give_mapping && madvise(data, bytes, MADV_DONTNEED) == 0;
 }
 
 void count_bytes(int64_t change) { live_bytes.fetch_add(change, std::memory_order_relaxed); }

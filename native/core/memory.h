@@ -22,6 +22,10 @@ class Block {
   void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
   void release();
 
+  // Makes every byte 0 by giving the pages back, so that they take no memory until they are
+  // written. Returns false, having done nothing, unless the block is a large one from `allocate`.
+  bool drop_pages();
+
   char* const data;
   const int64_t bytes;
   void* const owner;

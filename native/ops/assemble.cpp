@@ -17,6 +17,16 @@ void reshape(Tensor& out, const Tensor& source, const Shape& sizes) {
 }
 LT_KERNEL(reshape);
 
+// Gives `out` new memory, of zeros. A large one takes up none until it is written.
+void untouched_zeros(Tensor& out, const Shape& sizes) {
+  Tensor zeros = out.blank();
+  zeros.resize(sizes);
+  Block* const block = zeros.storage ? zeros.get_storage()->block() : nullptr;
+  if (!block || !block->drop_pages()) fill(zeros, 0);
+  out.set(zeros);
+}
+LT_KERNEL_AS(kComposes, "untouched_zeros", untouched_zeros);
+
 void repeat(Tensor& out, const Tensor& source, const Shape& times) {
   require(source.dim() > 0, "cannot repeat an empty tensor");
   require(times.dim() >= source.dim(),

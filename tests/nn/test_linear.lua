@@ -64,3 +64,13 @@ check.own('a wrong size or type is named', function()
   local product = nn.MM()
   check.fails('can be multiplied', product.forward, product, { torch.ones(2, 3), torch.ones(2, 3) })
 end)
+
+check.own('a large gradient starts as zeros, in memory that was used before', function()
+  for _ = 1, 3 do
+    for _, layer in ipairs({ nn.Linear(300, 301), nn.SpatialConvolution(100, 101, 3, 3) }) do
+      assert(layer.gradWeight:isSameSizeAs(layer.weight) and layer.gradWeight:eq(0):all())
+      assert(layer.gradWeight:add(1):eq(1):all())
+    end
+    collectgarbage()
+  end
+end)

@@ -1,4 +1,5 @@
 -- The weight and bias of a convolution or subsampling layer.
+local learnt = require('nn.learnt')
 local raise = require('luatorch.errors').raise
 local support = require('nn.support')
 
@@ -14,8 +15,8 @@ function parameters.create(module, weight_sizes, bias_sizes)
   end
   module.weight = torch.Tensor(torch.LongStorage(weight_sizes))
   module.bias = torch.Tensor(torch.LongStorage(bias_sizes))
-  module.gradWeight = torch.zeros(module.weight:size())
-  module.gradBias = torch.zeros(module.bias:size())
+  module.gradWeight = learnt.gradient_for(module.weight)
+  module.gradBias = learnt.gradient_for(module.bias)
   module:reset()
 end
 

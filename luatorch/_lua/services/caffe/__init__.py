@@ -121,9 +121,4 @@ def read(prototxt: str | bytes, caffemodel: str | bytes, known_types: str) -> di
     }
 
 
-def zeros(rows: int, columns: int, is_double: bool) -> Any:
-    """The system supplies their pages when they are first written."""
-    return np.zeros((rows, columns), np.float64 if is_double else np.float32)
-
-
-EXPORTS = {"read": read, "zeros": zeros}
+EXPORTS = {"read": read}
