@@ -29,7 +29,8 @@ def _difference(expected: list[Any], actual: list[Any]) -> tuple[float, bool]:
     """The largest, and whether it is too large."""
     largest, is_wrong = 0.0, False
     for wanted, found in zip(expected, actual, strict=True):
-        if found.shape[:1] == (1,) and found.size == wanted.size:  # nn.View drops a batch of one
+        # In a batch of one, nn.View and nn.Squeeze drop that dimension.
+        if found.shape[:1] == (1,) and found.squeeze().shape == wanted.squeeze().shape:
             wanted = wanted.reshape(found.shape)
         if wanted.shape != found.shape:
             raise ValueError(
