@@ -11,12 +11,17 @@ from luatorch._convert.graph.sizes import shape_text
 from luatorch._convert.source import ConversionError
 from luatorch._convert.tracing.trace import Trace, size_advice
 from luatorch._convert.tracing.trials import Resizing
+from luatorch._convert.tracing.ways import ways
 from luatorch._lua.errors import LuaError
 
 _TOLERANCE, _FLOOR = 1e-3, 1e-6  # as a share of an output's largest value, and at least
 # Rounding may tip a near tie, which these turn into a large difference. Another input has none.
 _JUMPING = frozenset(("max_unpool", "floor", "ceil", "trunc", "sign", "topk", "sort", "min", "max"))
 _ATTEMPTS = 3
+_UNKNOWN = (
+    "A layer may compute outside the kernels, or depend on sizes in a way that the trials did not "
+    "show"
+)
 
 Run = Callable[[list[Any]], list[Any]]
 
@@ -49,12 +54,13 @@ def _difference(expected: list[Any], actual: list[Any]) -> tuple[float, bool]:
     return largest, is_wrong
 
 
-def _check(trace: Trace, engine: str, run: Run, resizing: Resizing) -> str:
+def _check(trace: Trace, engine: str, run: Run, resizing: Resizing, cause: str = "") -> str:
     jumps = any(node.op in _JUMPING for node in trace.graph.nodes)
     for seed in range(1, 1 + (_ATTEMPTS if jumps else 1)):
         inputs, expected = trace.probe(seed, resizing)
         where = f"on {' and '.join(shape_text(array.shape) for array in leaves(inputs))}"
-        failure = f"the result fails in {engine} {where}{size_advice(trace.request)}"
+        advice = (cause and f". {cause}") + size_advice(trace.request)
+        failure = f"the result fails in {engine} {where}{advice}"
         try:
             actual = run(inputs)
         except Exception as error:  # each engine has its own
@@ -66,10 +72,20 @@ def _check(trace: Trace, engine: str, run: Run, resizing: Resizing) -> str:
         if not is_wrong:
             return f"checked in {engine} {where}: the largest difference is {largest:.2g}"
     raise ConversionError(
-        f"the result differs from Lua's by {largest:.2g} in {engine} {where}. A layer may compute "
-        "outside the kernels, or depend on sizes in a way that the trials did not show"
+        f"the result differs from Lua's by {largest:.2g} in {engine} {where}. {cause or _UNKNOWN}"
         f"{size_advice(trace.request)}"
     )
+
+
+def unchecked(trace: Trace, engine: str) -> str:
+    """The verdict where the engine is missing, unless the result depends on a check."""
+    for _, cause in ways(trace):
+        if cause:
+            raise ConversionError(
+                f"{cause}, so it cannot be converted without a check: install {engine}"
+                f"{size_advice(trace.request)}"
+            )
+    return f"not checked, since {engine} is not installed"
 
 
 def check(trace: Trace, engine: str, run: Run) -> str:
@@ -80,9 +96,9 @@ def check(trace: Trace, engine: str, run: Run) -> str:
         with contextlib.suppress(LuaError):
             _check(trace, engine, run, trace.other_sizes(shift))
     # Either side may refuse these, as batch normalisation does one sample. They must not differ.
-    for resizing in trace.special_sizes():
+    for resizing, cause in ways(trace):
         with contextlib.suppress(LuaError, _RefusedError):
-            _check(trace, engine, run, resizing)
+            _check(trace, engine, run, resizing, cause)
     try:
         return _check(trace, engine, run, trace.other_sizes())
     except LuaError as error:

@@ -1,5 +1,6 @@
 """Converts a model to PyTorch or ONNX: the steps that the command and the functions share."""
 
+import functools
 import importlib.util
 import os
 from collections.abc import Mapping, Sequence
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from luatorch._convert.checking import check
+from luatorch._convert.checking import check, unchecked
 from luatorch._convert.graph.nodes import Scope, leaves
 from luatorch._convert.pytorch.program import Program, program
 from luatorch._convert.source import ConversionError
@@ -49,9 +50,8 @@ def write_pytorch(model: LuaObject, request: Request, path: str, origin: str) ->
 
     trace = traced(model, request, _FLOAT)
     written = _program(trace, origin)
-    verdict = "not checked, since PyTorch is not installed"
-    if importlib.util.find_spec("torch"):
-        verdict = _checked_net(written, trace)[1]
+    has_engine = importlib.util.find_spec("torch")
+    verdict = _checked_net(written, trace)[1] if has_engine else unchecked(trace, "PyTorch")
     tensors = {id(array): NAMESPACE["tensor"](array) for array in written.weights.values()}
     with replacing(path) as source, replacing(os.path.splitext(path)[0] + ".pth") as weights:
         source.write(written.source.encode())
@@ -62,13 +62,17 @@ def write_pytorch(model: LuaObject, request: Request, path: str, origin: str) ->
 
 def _check_onnx(trace: Trace, data: bytes) -> str:
     if not importlib.util.find_spec("onnxruntime"):
-        return "not checked, since onnxruntime is not installed"
+        return unchecked(trace, "onnxruntime")
     onnxruntime = importlib.import_module("onnxruntime")
 
-    def run(inputs: list[Any]) -> list[Any]:
+    @functools.cache
+    def opened() -> Any:
         options = onnxruntime.SessionOptions()
         options.log_severity_level, options.intra_op_num_threads = 4, 1
-        session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+
+    def run(inputs: list[Any]) -> list[Any]:
+        session = opened()
         names = [declared.name for declared in session.get_inputs()]
         return list(session.run(None, dict(zip(names, leaves(inputs), strict=True))))
 

@@ -320,19 +320,6 @@ def test_what_cannot_be_converted_is_named(saved, command, tmp_path, model, opti
     assert list(tmp_path.iterdir()) == [source]
 
 
-@pytest.mark.parametrize(("test", "batch"), [("== 1", 2), ("> 8", 16)])
-def test_a_layer_with_another_way_for_some_batches_needs_a_fixed_one(author, tmp_path, test, batch):
-    name, path, x = f"Choosy{batch}", tmp_path / "net.onnx", np.ones((batch, 3), "f")
-    author.execute(f"define('{name}', function(_, x) return x * (x:size(1) {test} and 2 or 3) end)")
-    model = evaluated(author, f"S(nn.{name}(), nn.Identity())")
-    with pytest.raises(luatorch.ConversionError, match=r"differs from Lua's .* try --fixed-batch"):
-        luatorch.to_onnx(model, path, x)
-    assert not path.exists()
-    luatorch.to_onnx(model, path, x, fixed_batch=True)
-    [output] = onnxruntime.InferenceSession(path).run(None, {"input": x})
-    assert np.array_equal(output, x * (3 if batch == 2 else 2))
-
-
 def test_a_stored_method_is_traced(saved, command, tmp_path):
     source = saved("return with(nn.Dropout(), 'updateOutput', function(_, x) return x * 2 end)")
     assert (

@@ -45,10 +45,14 @@ def random_program(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_a_random_program(author, tmp_path, seed):
     model = author.execute(f"""
+        local long, turn = {{}} -- settled in the first run, so that no choice follows a free size
         local function trimmed(x, d, before, after)
-          return x:size(d) > 2 and x:narrow(d, 1 + before, x:size(d) - before - after) or x
+          turn = turn + 1
+          if long[turn] == nil then long[turn] = x:size(d) > 2 end
+          return long[turn] and x:narrow(d, 1 + before, x:size(d) - before - after) or x
         end
-        return with(nn.Identity(), 'updateOutput', function(_, x) {random_program(seed)} end)""")
+        local function forward(_, x) turn = 0 {random_program(seed)} end
+        return with(nn.Identity(), 'updateOutput', forward)""")
     free, path = (3, 4) if seed % 2 else (), tmp_path / "net.onnx"
     x = np.random.default_rng(seed).standard_normal((5, 6, 41, 35) if free else (5, 6, 32, 36), "f")
     luatorch.to_onnx(model, path, x[:, :, :32, :36], free=free)

@@ -4,6 +4,7 @@ local children = require('nn.children')
 local class = require('luatorch.class')
 local handles = require('luatorch.ffi.handles')
 local placeholders = require('torch.t7.placeholders')
+local rights = require('torch.t7.stored.rights')
 local state = require('nn.state')
 local wiring = require('luatorch.tools.wiring')
 
@@ -130,13 +131,18 @@ end
 
 -- Calls `action` while each holder[key] of `patches` is replaced by change(the original).
 local function patched(patches, action)
-  for _, patch in ipairs(patches) do
-    patch.original = rawget(patch.holder, patch.key)
-    rawset(patch.holder, patch.key, patch.change(patch.original))
-  end
-  local ok, result = pcall(action)
-  for _, patch in ipairs(patches) do
-    rawset(patch.holder, patch.key, patch.original)
+  local done = 0
+  local ok, result = pcall(function()
+    for i, patch in ipairs(patches) do
+      patch.original = rawget(patch.holder, patch.key)
+      local replacement = patch.change(patch.original)
+      rights.replaced[replacement], done = patch.original, i
+      rawset(patch.holder, patch.key, replacement)
+    end
+    return action()
+  end)
+  for i = done, 1, -1 do
+    rawset(patches[i].holder, patches[i].key, patches[i].original)
   end
   if not ok then
     error(result, 0)
@@ -229,9 +235,9 @@ end
 
 -- Runs `model`, whose `numbers` come from trial.copy, with `name` as the default tensor type. The
 -- listener, if any, gets enter(number, layer, input) and leave(output) for the layers inside, and
--- touch(object) when Lua reads an element or writes one of a storage.
+-- touch(object) when Lua reads an element or writes one of a storage. It may bring `patches`.
 function trial.run(model, input, name, numbers, listener)
-  local patches, default = {}, torch.getdefaulttensortype()
+  local patches, default = listener and listener.patches or {}, torch.getdefaulttensortype()
   if listener then
     add_layer_patches(patches, model, numbers, listener)
   end

@@ -4,12 +4,14 @@ A storage is live once it holds anything that comes from an input or a parameter
 no live storage are left out: what they computed is kept as constants, unless it is random.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from luatorch._convert.graph.nodes import leaves, mapped
+from luatorch._convert.tracing.asides import aside
 from luatorch._lua.objects import LuaObject
 from luatorch._native import door, library
 from luatorch._native.handles import Handle, StorageHandle, TensorHandle
@@ -43,6 +45,7 @@ class Call:
     output: Any = None
     steps: list["Kernel | Call"] = field(default_factory=list)
     leak: str | None = None  # how live elements got into Lua
+    asides: set[Hashable] = field(default_factory=set)  # of the kernels that are left out
 
 
 def _ordered(value: Any) -> Any:
@@ -145,11 +148,13 @@ class Recorder:
         self._before = None
         if is_live and library.written(name):
             self._before = mapped(self._sight, arguments)
-        elif result and ("G" in codes or any(x.storage in self._random for x in operands)):
-            self._open[-1].leak = RANDOM
+        elif "G" in codes or any(x.storage in self._random for x in operands):
+            self._open[-1].leak = RANDOM if result else self._open[-1].leak
         elif result and is_live:
             how = f"it reads a number that depends on a tensor ({name}) into Lua"
             self._open[-1].leak = self._open[-1].leak or how
+        elif not is_live:
+            self._open[-1].asides.add(aside(name, arguments))
 
     def _finish(self, name: str, arguments: tuple[Any, ...]) -> None:
         written = {i: arguments[i] for i in library.written(name) if arguments[i]}

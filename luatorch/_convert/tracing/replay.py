@@ -77,6 +77,7 @@ class Replay:
         self.builder = Builder(Scope(None, ""))
         self.memory = Memory(self.builder, self._field_name)
         self.layers: dict[Scope, LuaObject] = {}
+        self.scopes: dict[int, Scope] = {}  # a call of each layer, by its number
         self.own_gradients: set[str] = set()  # the classes that have a backward pass of their own
         self._parameter_storages: set[int] = set()
 
@@ -126,7 +127,7 @@ class Replay:
         )
         key = text_of(key) if isinstance(key, bytes) else key
         scope = Scope(parent, text_of(kind), stock, key, name and text_of(name))
-        self.layers[scope] = layer
+        self.layers[scope], self.scopes[call.number] = layer, scope
         only_delegates = call.steps and all(isinstance(step, Call) for step in call.steps)
         if not (plain or only_delegates) or stock in rules.OWN_GRADIENT:
             self.own_gradients.add(scope.kind)
@@ -212,6 +213,8 @@ class Replay:
         trials = [list(self._steps(call, leaks)) for call in calls]
         if leaks and scope.stock not in rules.ONLOOKERS:
             raise Untraceable(leaks[0])
+        if not scope.stock and len({frozenset(call.asides - {None}) for call in calls}) > 1:
+            raise Untraceable(SIZE_DEPENDENT)
         if not scope.stock and isinstance(places, Place):
             for rhythm in loops.rhythms(trials, places.shape):
                 if value := self._loop(trials, rhythm, places):

@@ -34,6 +34,9 @@ _UNARY = """neg abs sign exp log log1p sqrt rsqrt reciprocal floor ceil trunc fr
     acos atan sinh cosh tanh sigmoid"""
 _BINARY = {name: name for name in ("mul", "div", "pow", "fmod", "remainder", "atan2", *COMPARISONS)}
 _BINARY |= {"larger": "maximum", "smaller": "minimum"}
+ELEMENTWISE = frozenset(
+    (*_UNARY.split(), *_BINARY, *(f"{name}_scalar" for name in _BINARY), "add", "sub", "clamp")
+)
 
 
 def _number(value: Any, like: Node) -> Any:

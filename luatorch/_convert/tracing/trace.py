@@ -48,6 +48,7 @@ class Trace:
     request: Request
     subject: Subject
     layers: dict[Scope, LuaObject]
+    scopes: dict[int, Scope]  # by the layer's number
     step: int  # by which the free sizes can change
 
     def index_limits(self) -> dict[Node, int]:
@@ -66,12 +67,6 @@ class Trace:
     def other_sizes(self, shift: int = 0) -> Resizing:
         """Sizes that no trial had, where sizes are free."""
         return self.request.resizing(_CHECK, self.step, shift)
-
-    def special_sizes(self) -> list[Resizing]:
-        """Those at which a custom layer may take a way of its own, which the trials did not."""
-        if all(scope.stock for scope in self.layers):
-            return []
-        return [{}] if self.request.fixed_batch else [{}, {0: lambda _: 1}]
 
     def probe(self, seed: int, resizing: Resizing) -> tuple[list[Any], Any]:
         """New inputs, and Lua's output for them."""
@@ -264,4 +259,4 @@ def traced(model: LuaObject, request: Request, dtype: np.dtype[Any]) -> Trace:
     graph.inputs = [graph.inputs] if len(request.examples) == 1 else graph.inputs
     _require_steady_batch(graph, request)
     graph.own_gradients = sorted(replay.own_gradients)
-    return Trace(graph, request, subject, replay.layers, step)
+    return Trace(graph, request, subject, replay.layers, replay.scopes, step)

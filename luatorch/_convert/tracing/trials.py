@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from luatorch._convert.graph.nodes import leaves, mapped
-from luatorch._convert.source import ConversionError
+from luatorch._convert.source import ConversionError, text_of
 from luatorch._convert.tracing.recording import Call, Recorder, plain
 from luatorch._lua.errors import LuaError
 from luatorch._lua.objects import LuaObject
@@ -84,6 +84,15 @@ class Recording:
     recorder: Recorder  # which keeps the storages' addresses valid
 
 
+class Note(NamedTuple):
+    """What lua/luatorch/tools/decisions.lua saw where custom code chose."""
+
+    kind: str
+    value: Any
+    layer: int
+    place: str
+
+
 class Subject:
     """A copy of a model, in evaluation mode. Each run has its own copy of that."""
 
@@ -116,6 +125,14 @@ class Subject:
         except LuaError:
             return False
         return True
+
+    def notes(self, inputs: list[Any], ignored: list[int]) -> tuple[dict[str, Note], int]:
+        """Those of one run, even if it fails, and how many elements its layers put out."""
+        run = self.model._bridge.module("luatorch.tools.watched")["run"]
+        notes, elements, problem = run(self.model, self._input(inputs), self.type, ignored)
+        if problem:
+            raise ConversionError(f"a function of its layers cannot be followed: {problem}")
+        return {text_of(name): Note(*note) for name, note in notes.items()}, elements
 
     def record(self, inputs: list[Any]) -> Recording:
         model, numbers, _ = self.tool["copy"](self.model)

@@ -52,7 +52,8 @@ function Body.global(name)
 end
 
 -- `upvalues` are the expressions for those of the prototype. `unit` is what the functions of one
--- piece of bytecode share: `guarded`, `spend(bytes)` and `closure(proto, upvalues, depth)`.
+-- piece of bytecode share: `guarded`, `spend(bytes)`, `closure(proto, upvalues, depth)`, and
+-- `class` if that is to be a subclass of this one.
 function Body.new(unit, proto, upvalues, depth)
   local body = { unit = unit, proto = proto, upvalues = upvalues, depth = depth }
   body.locals = math.max(proto.parameters, math.min(proto.frame, MOST_LOCALS))
@@ -62,7 +63,7 @@ function Body.new(unit, proto, upvalues, depth)
       body.boxed[capture.register or -1] = true
     end
   end
-  return setmetatable(body, Body)
+  return setmetatable(body, unit.class or Body)
 end
 
 function Body:slot(index)
@@ -114,6 +115,10 @@ function Body:compute(target, template, ...)
   self:move(target, self:admitted(template:format(...)))
 end
 
+function Body:calculate(target, a, operator, b)
+  self:compute(target, '%s %s %s', a, operator, b)
+end
+
 function Body:index(target, container, key)
   self:move(target, self:admitted(('%s[%s]'):format(container, key), key))
 end
@@ -157,6 +162,10 @@ function Body:test(wanted, condition, statement)
   local template = wanted and 'if %s then %s else goto %s end'
     or 'if not (%s) then %s else goto %s end'
   self:emit(template, condition, statement or '', self:label(1))
+end
+
+function Body:compare(wanted, a, operator, b)
+  self:test(wanted, ('%s %s %s'):format(a, operator, b))
 end
 
 -- LuaJIT compiles a loop only if the `goto` back is in the same block as its label.

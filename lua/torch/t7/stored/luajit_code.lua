@@ -44,7 +44,7 @@ local rules = {}
 
 local function comparison(operator, kind, wanted)
   return function(body, a, d)
-    body:test(wanted, ('%s %s %s'):format(body:register(a), operator, OPERANDS[kind](body, d)))
+    body:compare(wanted, body:register(a), operator, OPERANDS[kind](body, d))
   end
 end
 
@@ -82,13 +82,13 @@ end
 
 for name, operator in next, { ADD = '+', SUB = '-', MUL = '*', DIV = '/', MOD = '%', POW = '^' } do
   rules[name == 'POW' and name or name .. 'VV'] = function(body, a, _, b, c)
-    body:compute(a, '%s %s %s', body:register(b), operator, body:register(c))
+    body:calculate(a, body:register(b), operator, body:register(c))
   end
   rules[name .. 'VN'] = function(body, a, _, b, c)
-    body:compute(a, '%s %s %s', body:register(b), operator, OPERANDS.N(body, c))
+    body:calculate(a, body:register(b), operator, OPERANDS.N(body, c))
   end
   rules[name .. 'NV'] = function(body, a, _, b, c)
-    body:compute(a, '%s %s %s', OPERANDS.N(body, c), operator, body:register(b))
+    body:calculate(a, OPERANDS.N(body, c), operator, body:register(b))
   end
 end
 

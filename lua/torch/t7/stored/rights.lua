@@ -87,9 +87,15 @@ local function is_open(path)
   return open
 end
 
+-- A function that a tool has put in another's place -> that other, whose rights it has.
+rights.replaced = setmetatable({}, { __mode = 'k' })
+
 -- 'computes' for a function of ours or Lua's that only does that, 'closed' for any other of them, and
 -- 'foreign' for one that the script or another package defined.
 function rights.of(callable)
+  if rights.replaced[callable] then
+    return rights.of(rights.replaced[callable])
+  end
   local source = debug.getinfo(callable, 'S').source
   if standard[callable] ~= nil then
     return standard[callable] and 'computes' or 'closed'

@@ -67,16 +67,22 @@ local function compile(variables, text, origin, guard)
   return setfenv(make, guard and guard.environment or _G)(guard)
 end
 
--- The function, whose first upvalues are the prototype's, in order, and nil. With `confinement`, it
--- is guarded, and tells `on_closure(closure, recipe)` of each closure that it makes.
-function source.load(proto, confinement, on_closure)
-  local unit, upvalues, variables = new_unit(proto.size, confinement ~= nil), {}, {}
+-- The declarations of a prototype's upvalues, and the text of a function that has them first, in order.
+local function outermost(unit, proto)
+  local upvalues, variables = {}, {}
   for i = 1, #proto.captures do
     upvalues[i] = proto.dialect == 'Lua 5.2' and proto.names[i] == '_ENV' and '_G' or '_u' .. i
     variables[i] = ', _u' .. i
   end
   local in_order = ('if false then local _i0 %s = nil end'):format('_i0' .. table.concat(variables))
-  local text = text_of(unit, proto, upvalues, 1, in_order)
+  return variables, text_of(unit, proto, upvalues, 1, in_order)
+end
+
+-- The function, whose first upvalues are the prototype's, in order, and nil. With `confinement`, it
+-- is guarded, and tells `on_closure(closure, recipe)` of each closure that it makes.
+function source.load(proto, confinement, on_closure)
+  local unit = new_unit(proto.size, confinement ~= nil)
+  local variables, text = outermost(unit, proto)
   local guard = confinement
     and {
       environment = confinement.environment,
@@ -88,6 +94,15 @@ function source.load(proto, confinement, on_closure)
       end,
     }
   return compile(variables, text, proto.origin, guard)
+end
+
+-- The same, with the statements that a subclass of Body writes. They know `helper` as `_g0`, and its
+-- `environment` has the globals.
+function source.load_as(class, proto, helper)
+  local unit = new_unit(proto.size, false)
+  unit.class = class
+  local variables, text = outermost(unit, proto)
+  return compile(variables, text, proto.origin, helper)
 end
 
 -- A closure that a guarded function made, without its checks, so that any Lua can run it once it is
