@@ -9,7 +9,20 @@ namespace {
 
 template <class Number, class... Args>
 Number number(const char* kernel, const Args&... args) {
-  return convert<Number>(ask<double>(kernel, args...));
+  const double result = ask<double>(kernel, args...);
+  require(is_float<Number> || std::abs(result) < 0x1p53, "a whole result must be below 2^53, got ",
+          result);
+  return convert<Number>(result);
+}
+
+// Kernels take and return numbers as doubles, which do not hold every long.
+template <class Number>
+double exactly(Number value) {
+  if constexpr (std::is_same_v<Number, long>) {
+    require(double(value) < 0x1p63 && long(double(value)) == value,
+            "a number past 2^53 must be one that a double holds, got ", value);
+  }
+  return value;
 }
 
 void drop(int d, bool keep, void* out, void* indices = nullptr) {
@@ -27,7 +40,7 @@ void fill_exactly(Tensor& x, const Element* value) {
   fill(x, *value);
 }
 
-// Kernels take numbers as doubles, and packages fill with values such as LONG_MAX.
+// Packages fill with values such as LONG_MAX.
 void fill_exactly(Tensor& x, const long* value) {
   if (std::abs(double(*value)) < 0x1p53 || x.numel() == 0) return fill(x, *value);
   const Tensor one(LT_LONG, {1});

@@ -278,6 +278,16 @@ check.own('a LongTensor is filled with a number that no double holds', function(
   check.equal({ x:data()[6] == 0x7fffffffffffffffLL, x[4][2] }, { true, 0 })
 end)
 
+check.own('a long that would be rounded is an error', function()
+  local x = torch.LongTensor({ 2 ^ 60, 1 })
+  local add = c_function('THLongTensor_add', 'Long', 'void', 'void *, void *, long')
+  local total = c_function('THLongTensor_sumall', 'Long', 'long', 'void *')
+  check.equal(pcall(add, x:cdata(), x:cdata(), 0x1000000000000001LL), false)
+  check.equal(pcall(total, x:cdata()), false)
+  add(x:cdata(), x:cdata(), -0x1000000000000000LL)
+  check.equal(x:data()[1] == 1 - 0x1000000000000000LL, true)
+end)
+
 check.own('the FFI finds the library by its old name', function()
   ffi.cdef('long THFloatTensor_nElement(const THFloatTensor *x);')
   check.equal(tonumber(ffi.load('TH').THFloatTensor_nElement(torch.FloatTensor(3, 4):cdata())), 12)

@@ -6,7 +6,7 @@
 #define LT_WITH_TENSOR(Out, name, kernel) \
   LT_F(void, name, (Out* out, THTensor* x, THTensor* y), run(#kernel, out, x, y))
 #define LT_WITH_NUMBER(Out, name, kernel) \
-  LT_F(void, name, (Out* out, THTensor* x, real y), run(#kernel, out, x, double(y)))
+  LT_F(void, name, (Out* out, THTensor* x, real y), run(#kernel, out, x, exactly(y)))
 #define LT_BINARY(name, kernel) \
   LT_WITH_NUMBER(THTensor, name, kernel##_scalar) LT_WITH_TENSOR(THTensor, c##name, kernel)
 
@@ -18,9 +18,9 @@ LT_F(void, zerosLike, (THTensor* out, THTensor* x), filled(out, tensor(x).shape(
 LT_F(void, onesLike, (THTensor* out, THTensor* x), filled(out, tensor(x).shape(), 1))
 LT_F(void, eye, (THTensor* out, long rows, long columns), run("eye", out, rows, columns))
 LT_F(void, range, (THTensor* out, accreal first, accreal last, accreal step),
-     run("range", out, double(first), double(last), double(step)))
+     run("range", out, exactly(first), exactly(last), exactly(step)))
 LT_F(void, arange, (THTensor* out, accreal first, accreal end, accreal step),
-     half_open_range(out, first, end, step))
+     half_open_range(out, exactly(first), exactly(end), exactly(step)))
 LT_F(void, reshape, (THTensor* out, THTensor* x, THLongStorage* sizes),
      run("reshape", out, x, Packed(list(sizes))))
 LT_F(void, cat, (THTensor* out, THTensor* x, THTensor* y, int d), run("cat_pair", out, x, y, d))
@@ -49,15 +49,15 @@ LT_WITH_TENSOR(THTensor, cmax, larger)
 LT_WITH_TENSOR(THTensor, cmin, smaller)
 LT_WITH_TENSOR(THTensor, cpow, pow)
 LT_F(void, cadd, (THTensor* out, THTensor* x, real scale, THTensor* y),
-     run("add", out, x, double(scale), y))
+     run("add", out, x, exactly(scale), y))
 LT_F(void, csub, (THTensor* out, THTensor* x, real scale, THTensor* y),
-     run("sub", out, x, double(scale), y))
+     run("sub", out, x, exactly(scale), y))
 LT_F(void, addcmul, (THTensor* out, THTensor* x, real scale, THTensor* y, THTensor* z),
-     run("addcmul", out, x, double(scale), y, z))
+     run("addcmul", out, x, exactly(scale), y, z))
 LT_F(void, addcdiv, (THTensor* out, THTensor* x, real scale, THTensor* y, THTensor* z),
-     run("addcdiv", out, x, double(scale), y, z))
+     run("addcdiv", out, x, exactly(scale), y, z))
 LT_F(void, clamp, (THTensor* out, THTensor* x, real low, real high),
-     run("clamp", out, x, double(low), double(high)))
+     run("clamp", out, x, exactly(low), exactly(high)))
 
 #define LT_COMPARISON(name)                               \
   LT_WITH_NUMBER(THByteTensor, name##Value, name##_scalar) \
@@ -74,7 +74,7 @@ LT_F(int, equal, (THTensor* x, THTensor* y), ask<bool>("equal", x, y))
 
 #define LT_PRODUCT(name)                                                                        \
   LT_F(void, name, (THTensor* out, real beta, THTensor* x, real alpha, THTensor* a, THTensor* b), \
-       run(#name, out, double(beta), x, double(alpha), a, b))
+       run(#name, out, exactly(beta), x, exactly(alpha), a, b))
 LT_PRODUCT(addmv)
 LT_PRODUCT(addmm)
 LT_PRODUCT(addr)
@@ -117,7 +117,7 @@ LT_F(void, cumprod, (THTensor* out, THTensor* x, int d), run("cumprod", out, x, 
        run(#kernel, x, d, index, y, kFrom1))
 #define LT_FILL_BY_INDEX(name, kernel)                                   \
   LT_F(void, name, (THTensor* x, int d, THLongTensor* index, real value), \
-       run(#kernel, x, d, index, double(value), kFrom1))
+       run(#kernel, x, d, index, exactly(value), kFrom1))
 LT_BY_INDEX(indexCopy, index_copy)
 LT_BY_INDEX(indexAdd, index_add)
 LT_BY_INDEX(scatter, scatter)
@@ -130,7 +130,7 @@ LT_F(void, gather, (THTensor* out, THTensor* x, int d, THLongTensor* index),
      run("gather", out, x, d, index, kFrom1))
 LT_F(void, nonzero, (THLongTensor* out, THTensor* x), run("nonzero", out, x, kFrom0))
 LT_F(void, maskedFill, (THTensor* x, THByteTensor* mask, real value),
-     run("masked_fill", x, mask, double(value)))
+     run("masked_fill", x, mask, exactly(value)))
 LT_F(void, maskedCopy, (THTensor* x, THByteTensor* mask, THTensor* y), run("masked_copy", x, mask, y))
 LT_F(void, maskedSelect, (THTensor* out, THTensor* x, THByteTensor* mask),
      run("masked_select", out, x, mask))
