@@ -120,3 +120,20 @@ def test_a_breakpoint_after_a_hot_loop_sees_its_variables(th, tmp_path):
         end
     """)
     assert "twice = 1800" in th("hot.lua", cwd=tmp_path, input="continue\n").stdout
+
+
+def test_a_breakpoint_sees_the_variables_of_a_hot_loop_in_another_file(th, tmp_path):
+    (tmp_path / "inner.lua").write_text("return function(i) if i == 900 then breakpoint() end end")
+    (tmp_path / "hot.lua").write_text("""
+        local inner = dofile('inner.lua')
+        for i = 1, 1000 do
+          local twice = 2 * i
+          inner(i)
+        end
+    """)
+    assert "twice = 1800" in th("hot.lua", cwd=tmp_path, input="up\nlocals\ncontinue\n").stdout
+
+
+def test_a_breakpoint_in_a_comment_leaves_the_compiler_on(th):
+    result = th("-e", "print((jit.status())) -- breakpoint()")
+    assert result.stdout.strip() == "true"

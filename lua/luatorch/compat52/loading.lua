@@ -18,6 +18,14 @@ local function drain(reader)
   end
 end
 
+local function calls_breakpoint(text)
+  if not text:find('breakpoint', 1, true) then
+    return false
+  end
+  local calls = text:gsub('%-%-[^\n]*', ''):gsub('function%s+[%w_.:]+', '')
+  return calls:find('%f[%w_.:]breakpoint%s*%(%s*%)')
+end
+
 local function load_chunk(chunk, name, mode, environment)
   if type(chunk) == 'function' then
     local text, problem = drain(chunk)
@@ -33,8 +41,9 @@ local function load_chunk(chunk, name, mode, environment)
   local loaded, problem = load_unchanged(text, name or chunk, mode, environment)
   if loaded then
     -- Compiled code drops the variables that it no longer needs, which the debugger would show.
-    if text:find('breakpoint', 1, true) and text:find('%f[%w_]breakpoint%s*%(%s*%)') then
-      jit.off(loaded, true)
+    if calls_breakpoint(text) then
+      jit.off()
+      jit.flush()
     end
     return loaded
   elseif text:byte() == 27 then
