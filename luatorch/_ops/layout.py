@@ -66,15 +66,16 @@ ops.declare(
 ops.declare(
     "type",
     "The name of the tensor's type. Given a name: `x` if it has that type, else a converted copy.",
-    "(x, name: string = nil) -> convert.type",
+    "(x: AnyTensor, name: string = nil) -> convert.type",
+    "(x: any) -> convert.type",
 )
-ops.declare("typeAs", "`x` in the type of `like`.", "(x, like: any) -> convert.type_as")
-ops.declare("real", "`x` in the default tensor type.", "(x) -> convert.real")
+ops.declare("typeAs", "`x` in the type of `like`.", "(x: AnyTensor, like: any) -> convert.type_as")
+ops.declare("real", "`x` in the default tensor type.", "(x: AnyTensor) -> convert.real")
 for _element in ALL:
     ops.declare(
         _element.name.lower(),
         f"`x` if it is a {_element.name}Tensor, else a converted copy.",
-        f"(x) -> convert.type(x, 'torch.{_element.name}Tensor')",
+        f"(x: AnyTensor) -> convert.type(x, 'torch.{_element.name}Tensor')",
     )
 ops.declare(
     "data",

@@ -235,3 +235,12 @@ def test_a_mode_that_cannot_be_had_says_why(engine, th):
         with pytest.raises(luatorch.LuaError, match=r"simulates a GPU already.*--cuda=cpu"):
             lua.require("cunn")
     assert "--cuda must be one of auto, gpu, cpu, simulate" in th("--cuda=yes").stderr
+
+
+def test_geometric_takes_the_chance_of_success_as_in_cutorch(gpu):
+    assert gpu.eval("torch.CudaTensor(20000):geometric(0.8):mean()") == pytest.approx(1.25, 0.02)
+
+
+def test_one_class_converts_the_tensors_of_any_other(gpu):
+    names = "torch.Tensor.type(x), torch.type(torch.Tensor.int(x)), torch.Tensor.type(3)"
+    assert gpu.eval(names) == ("torch.CudaTensor", "torch.IntTensor", None)

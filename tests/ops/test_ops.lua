@@ -291,8 +291,8 @@ local function check_own(name)
   for _, bad in ipairs(record.bad or {}) do
     check_refusal(last, bad)
   end
-  -- elementSize also works on a class, so it looks at no argument.
-  if not name:find('elementSize$') then
+  -- elementSize also works on a class, so it looks at no argument, and type names any value's class.
+  if not (name:find('elementSize$') or name == 'type') then
     check.fails('invalid arguments: boolean', last.typed or last.method, true)
   end
 end

@@ -64,7 +64,9 @@ function on_device.try(op, arguments)
     return x[op.name](x, ...)
   end
   arguments = there(arguments)
-  if op.name == 'set' and torch.isStorage(arguments[2]) then
+  if op.name == 'geometric' and type(arguments[2]) == 'number' then
+    arguments[2] = 1 - arguments[2] -- as cutorch means it
+  elseif op.name == 'set' and torch.isStorage(arguments[2]) then
     local source = arguments[2]
     arguments[2] = torch.getmetatable(cuda_name(torch.type(source))).new(#source):copy(source)
   end

@@ -72,6 +72,11 @@ define('multinomial', function(op, out, weights, ...)
   return store(out, torch.multinomial(weights, ...))
 end)
 
+-- cutorch's p is the chance of success, and the host's is that of failure.
+define('geometric', function(op, x, p, ...)
+  return op(x, is_tensor(x) and type(p) == 'number' and 1 - p or p, ...)
+end)
+
 local COUNTING = { ['torch.CudaByteTensor'] = true, ['torch.CudaLongTensor'] = true }
 
 -- A comparison's result or a tensor of indices, as a CudaTensor.

@@ -9,6 +9,11 @@ for name in ('reset configureMath getHandle setSharedWorkspaceSize'):gmatch('%S+
   cudnn[name] = nothing
 end
 
+-- The type in which a convolution of that tensor type adds up.
+function cudnn.configmap(name)
+  return name == 'torch.CudaDoubleTensor' and 'CUDNN_DATA_DOUBLE' or 'CUDNN_DATA_FLOAT'
+end
+
 setmetatable(cudnn, {
   __index = function(_, name)
     if name == 'benchmark' then
