@@ -86,3 +86,12 @@ def test_recurrent_layers_train_on_the_device(gpu, kind):
         assert(layer.gradWeight:double():dist(twin.gradWeight) < 1e-4)
         assert(tablex.deepcompare(before, cutorch.hostFallbacks()))
     """)
+
+
+def test_convert_leaves_a_single_layer_as_it_is(gpu):
+    gpu.execute("""
+        local layer = nn.SpatialConvolution(1, 1, 1, 1):cuda()
+        local twin = cudnn.convert(layer, cudnn)
+        assert(torch.type(layer) == 'nn.SpatialConvolution' and rawequal(twin.weight, layer.weight))
+        assert(torch.type(twin) == 'cudnn.SpatialConvolution')
+    """)

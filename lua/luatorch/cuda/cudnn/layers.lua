@@ -122,12 +122,19 @@ end
 
 -- cudnn.convert(network, cudnn or nn [, excluded])
 -- Changes each layer to its counterpart in that package, in place, unless excluded(layer) is true.
+-- A single layer stays as it is, and the result shares its tensors.
 function twins.convert(network, package, excluded)
   local counterparts = package == cudnn and to_cudnn
     or package == nn and to_nn
     or raise('cudnn.convert: expected the package cudnn or nn, got %s', torch.type(package))
   if torch.isTypeOf(network, 'nn.Criterion') then
     return network -- scripts pass theirs too, and none has a counterpart
+  elseif counterparts[torch.type(network)] and not (excluded and excluded(network)) then
+    local fields = {}
+    for name, value in pairs(network) do
+      fields[name] = value
+    end
+    network = torch.setmetatable(fields, torch.type(network))
   end
   network:apply(function(layer)
     local name = counterparts[torch.type(layer)]
