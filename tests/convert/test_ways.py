@@ -179,3 +179,19 @@ def test_with_no_engine_to_check_a_choice_is_refused(author, tmp_path, monkeypat
         luatorch.to_onnx(layer(author, "return x * helper(n)"), path, x)
     luatorch.to_onnx(layer(author, "assert(n > 0) return x * 2"), path, x)
     assert "not checked" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("code", "height"),
+    [
+        ("S(nn.Select(2, 1), nn.TemporalDynamicKMaxPooling(2, 0.01))", 16),
+        ("S(nn.Select(2, 1), nn.TemporalDynamicKMaxPooling(3, 0.5))", 4),
+        ("S(nn.SpatialMaxPooling(1, 8), cudnn.SpatialAveragePooling(1, 2, 1, 2):ceil())", 16),
+        ("holding(nn.DepthConcat(2), nn.Identity(), S(nn.Mean(3), nn.Replicate(5, 3)))", 16),
+    ],
+)
+def test_a_stock_layer_that_chooses_by_a_size_needs_a_fixed_one(author, code, height):
+    model, x = author.eval(f"{code}:float()"), np.ones((2, 1, height, 4), "f")
+    with pytest.raises(luatorch.ConversionError, match="chooses by a free size"):
+        luatorch.to_pytorch(model, x, free=(3,))
+    luatorch.to_pytorch(model, x)

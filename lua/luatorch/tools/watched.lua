@@ -1,4 +1,4 @@
--- Runs a model so that all code that is not luatorch's reports to decisions.lua. Each such function is
+-- Runs a model so that code which may choose by a size reports to decisions.lua. Each such function is
 -- replaced by a translation of its bytecode, which shares its upvalues.
 local Body = require('torch.t7.stored.body')
 local class = require('luatorch.class')
@@ -10,6 +10,13 @@ local watched = {}
 
 local ORIGIN = '(watched)'
 local OURS = '@' .. require('luatorch.setup').folder .. '/'
+-- That is all code but luatorch's, and these files of its own.
+local CHOOSING = {
+  [OURS .. 'nn/as_cudnn.lua'] = true,
+  [OURS .. 'nn/container/DepthConcat.lua'] = true,
+  [OURS .. 'nn/convolution/full.lua'] = true,
+  [OURS .. 'nn/pooling/TemporalDynamicKMaxPooling.lua'] = true,
+}
 
 local Reporting = setmetatable({}, Body)
 Reporting.__index = Reporting
@@ -60,14 +67,14 @@ function Reporting:call(callee, first, last)
   return ('_g0.call(%s, %s%s)'):format(self:place(), self:register(callee), rest)
 end
 
-local function is_foreign(value)
+local function may_choose(value)
   if type(value) ~= 'function' then
     return false
   end
   local info = debug.getinfo(value, 'S')
   -- LuaJIT has some of its library as bytecode, with no lines.
   return info.linedefined >= 0
-    and info.source:sub(1, #OURS) ~= OURS
+    and (info.source:sub(1, #OURS) ~= OURS or CHOOSING[info.source])
     and not info.source:find('^=%[torch')
     and info.source ~= '=stored ' .. ORIGIN
 end
@@ -112,7 +119,7 @@ end
 function translation(original)
   if type(original) ~= 'function' then
     return original
-  elseif translations[original] == nil and is_foreign(original) then
+  elseif translations[original] == nil and may_choose(original) then
     local ok, result = pcall(translated, original)
     if not ok then
       problem = result
@@ -129,7 +136,7 @@ local function patches_for(tables)
   local patches = {}
   local function add(holder)
     for key, value in next, holder do
-      if is_foreign(value) then
+      if may_choose(value) then
         patches[#patches + 1] = { holder = holder, key = key, change = translation }
       end
     end

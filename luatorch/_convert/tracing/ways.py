@@ -1,6 +1,6 @@
-"""Finds the free sizes at which a custom layer takes another way than it did in the trials.
+"""Finds the free sizes at which a layer takes another way than it did in the trials.
 
-A graph holds one way. So custom code is watched: each choice that it makes by a number has a
+A graph holds one way. So the layers' code is watched: each choice that it makes by a number has a
 margin, which changes sign where the choice does. Margins are followed along one free size at a
 time, by the secant method, until each has been seen on both sides of zero or leads nowhere.
 """
@@ -24,6 +24,9 @@ Samples = dict[int, float]
 
 _MOST_RUNS = 400
 _MOST_ELEMENTS = 2**28  # in the outputs of all layers, unless the trials were nearly as large
+# A rounded number is checked where it next changes, and far on, where a formula that only chanced
+# to fit the trials has drifted off.
+_WHOLE_PARTS = (-16, 0, 1, 16)
 _LONGEST_JUMP = 8  # as a factor, since a margin may grow faster than its secant
 
 
@@ -108,9 +111,9 @@ class _Search:
                 if note.value != first.value:
                     raise self._refusal(name, "in a way that cannot be followed")
             elif note.kind == "floor":
-                # If a formula has the next whole part on either side right, it has them all.
-                margins[name] = note.value - math.floor(first.value)
-                margins[f"{name}+"], self._notes[f"{name}+"] = margins[name] - 1, first
+                for step in _WHOLE_PARTS:
+                    margins[f"{name} {step}"] = note.value - math.floor(first.value) - step
+                    self._notes.setdefault(f"{name} {step}", first)
             else:
                 margins[name] = note.value
 
@@ -173,9 +176,11 @@ class _Search:
 
 def ways(trace: Trace) -> Iterator[Way]:
     """Sizes at which to check a result. Raises ConversionError if they cannot all be found."""
-    if all(scope.stock for scope in trace.layers):
-        return
-    if trace.request.fixed_batch and not trace.request.free_axes:
+    request, kinds = trace.request, {scope.stock for scope in trace.layers}
+    is_custom = None in kinds
+    if not (is_custom or request.free_axes or "nn.TemporalDynamicKMaxPooling" in kinds):
+        return  # no other stock layer chooses by its first size
+    if request.fixed_batch and not request.free_axes:
         yield Way({}, "")
         return
     search = _Search(trace)
@@ -195,8 +200,8 @@ def ways(trace: Trace) -> Iterator[Way]:
             yield Way(search.resizing(point), search.cause(changed[0][1]) if changed else "")
 
     # A stock layer inside a custom one has its own way with a batch of one.
-    single = search.given if trace.request.fixed_batch else (1, *search.given[1:])
-    for point in dict.fromkeys((search.given, single)):
+    single = search.given if request.fixed_batch else (1, *search.given[1:])
+    for point in dict.fromkeys((search.given, single)) if is_custom else ():
         yield from visit(point, anyway=True)
     for start in starts:
         for axis in range(len(start)):
