@@ -29,7 +29,9 @@ return function(path, bytecode)
   sethook()
   for name, value in next, globals do G[name] = value end
   pcall(function() torch.deserialize(torch.serialize(result)) end)
-  torch.deserialize(torch.serialize(f))
+  -- An upvalue may now hold a package that the function has no right to copy.
+  local saved, problem = pcall(function() torch.deserialize(torch.serialize(f)) end)
+  assert(saved or problem:find('from a file may not'), problem)
   return ran
 end
 """
