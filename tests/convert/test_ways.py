@@ -195,3 +195,41 @@ def test_a_stock_layer_that_chooses_by_a_size_needs_a_fixed_one(author, code, he
     with pytest.raises(luatorch.ConversionError, match="chooses by a free size"):
         luatorch.to_pytorch(model, x, free=(3,))
     luatorch.to_pytorch(model, x)
+
+
+def of_several(author, body):
+    name = f"Several{next(NUMBERS)}"
+    author.execute(f"define('{name}', function(_, x) local a, b, c, d = unpack(x) {body} end)")
+    return author.eval(f"nn.{name}():float()")
+
+
+@pytest.mark.parametrize(
+    ("body", "shapes"),
+    [
+        ("return (a:sum(2) + b:sum(2)) / b:size(2)", [(2, 5), (2, 9)]),
+        ("return (a:sum(2) + b:sum(2)) / a:size(2)", [(3, 9), (3, 4)]),
+        ("return a + b:sum(1):expandAs(a) / b:size(1)", [(2, 5), (7, 5)]),
+        (
+            "return (torch.cmul(a, b):sum(2) + torch.cmul(c, d):sum(2)) / c:size(2)",
+            [(2, 4), (2, 4), (2, 9), (2, 9)],
+        ),
+    ],
+)
+def test_inputs_keep_their_own_sizes_though_the_examples_agree(author, tmp_path, body, shapes):
+    import torch
+
+    model, random = of_several(author, body), np.random.default_rng(0)
+    examples, xs = [np.ones((2, 5), "f")] * len(shapes), [random.random(s, "f") for s in shapes]
+    expected = model.clone().forward(xs).numpy()
+    luatorch.to_onnx(model, tmp_path / "net.onnx", *examples, free=(2,))
+    named = {f"input_{i + 1}": x for i, x in enumerate(xs)}
+    [output] = onnxruntime.InferenceSession(tmp_path / "net.onnx").run(None, named)
+    assert np.allclose(output, expected)
+    net = luatorch.to_pytorch(model, *examples, free=(2,))
+    assert np.allclose(net(*map(torch.from_numpy, xs)), expected)
+
+
+def test_a_choice_between_two_inputs_sizes_is_refused(author):
+    model = of_several(author, "return (a:sum(2) + b:sum(2)) * (a:size(2) > b:size(2) and 2 or 3)")
+    with pytest.raises(luatorch.ConversionError, match="chooses by a free size"):
+        luatorch.to_pytorch(model, *[np.ones((2, 5), "f")] * 2, free=(2,))

@@ -1,5 +1,8 @@
 """From a model and a request to a graph, with an input on which to check its writers."""
 
+import dataclasses
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +15,14 @@ from luatorch._convert.graph.sizes import at, shape_text, varies
 from luatorch._convert.source import ConversionError, text_of
 from luatorch._convert.tracing.replay import SIZE_DEPENDENT, Replay
 from luatorch._convert.tracing.tensor_kernels import Untraceable
-from luatorch._convert.tracing.trials import Recording, Request, Resizing, Subject
+from luatorch._convert.tracing.trials import FreeSize, Recording, Request, Resizing, Subject
 from luatorch._lua.errors import LuaError
 from luatorch._lua.objects import LuaObject
 from luatorch._native.handles import TensorHandle
 
 _CHECK = 3  # the trial that the graph is not built from
 _MOST_LISTED = 5
+_FEW_INPUTS = 8
 # Where an operation has its indices, and the size that they count up to.
 _INDEXED: dict[str, Any] = {
     "embedding": lambda at, table, *_: (at, table.shape[0]),
@@ -122,9 +126,37 @@ def _first_recording(subject: Subject, request: Request, random: Any) -> Recordi
         ) from None
 
 
+def _parts(inputs: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+    """Those that may share a size, as words and their mask do: any of a few, or else neighbours."""
+    for count in range(1, len(inputs) // 2 + 1):
+        if len(inputs) <= _FEW_INPUTS:
+            yield from itertools.combinations(inputs, count)
+        else:
+            yield from (inputs[at : at + count] for at in range(len(inputs) - count + 1))
+
+
+def _separated(subject: Subject, request: Request) -> Request:
+    """Finds the inputs whose free sizes the model lets differ, as a question's and an answer's."""
+
+    def is_separate(part: FreeSize) -> bool:
+        change = part.changed(2, 0) if part.axis else part.changed(0, 3)
+        resizing = request.resizing(0, 0) | change
+        return subject.accepts(request.inputs(resizing, np.random.default_rng(0)))
+
+    found = []
+    for axis, rest in request.free_sizes:
+        for part in _parts(rest):
+            if set(part) < set(rest) and is_separate(FreeSize(axis, part)):
+                found.append(FreeSize(axis, part))
+                rest = tuple(position for position in rest if position not in part)
+        found.append(FreeSize(axis, rest))
+    return dataclasses.replace(request, separate=tuple(sorted(found)))
+
+
 def _recordings(subject: Subject, request: Request) -> tuple[list[Recording], int]:
     random = np.random.default_rng(0)
-    first, count = _first_recording(subject, request, random), 3 if request.free_axes else 2
+    first = _first_recording(subject, request, random)
+    count = 3 if request.free_axes or request.free_sizes[1:] else 2
     for step in request.steps() if request.free_axes else [0]:
         try:
             others = []
@@ -199,8 +231,8 @@ def _pinned(trace: Trace) -> list[tuple[Node, int]]:
     inputs, pinned = list(nodes_in(graph.inputs)), []
     for axis in range(max(node.rank for node in inputs)):
         fixed = [node for node in inputs if axis < node.rank and not varies(node.shape[axis])]
-        for change in (lambda size: size + 1, lambda size: 2 * size) if fixed else ():
-            resizing = request.resizing(0, 0) | {axis: change}
+        for change in ((1, 1), (2, 0)) if fixed else ():
+            resizing = request.resizing(0, 0) | request.of_all(axis).changed(*change)
             if trace.subject.accepts(request.inputs(resizing, np.random.default_rng(0))):
                 pinned += [(node, axis) for node in fixed]
                 break
@@ -245,6 +277,7 @@ def traced(model: LuaObject, request: Request, dtype: np.dtype[Any]) -> Trace:
         subject = Subject(model, dtype)
     except LuaError as error:
         raise ConversionError(f"it cannot be set to evaluate: {error.message}") from None
+    request = _separated(subject, request)
     try:
         recordings, step = _recordings(subject, request)
         graph, replay = _graph(subject, recordings)

@@ -16,11 +16,21 @@ from luatorch._lua.objects import LuaObject
 from luatorch._native import door
 from luatorch._native.handles import TensorHandle
 
-# For a dimension, from 0: its size in a trial, given its size in the example.
-Resizing = dict[int, Any]
+# For an input and a dimension, both from 0: a factor for the example's size, and what to add.
+Resizing = dict[tuple[int, int], tuple[int, int]]
 
 # Not 1, at which nn.View and nn.Squeeze drop the batch dimension. The last is the check's.
 _BATCHES = (2, 3, 2, 4)
+
+
+class FreeSize(NamedTuple):
+    """A dimension of the inputs that have to change it together."""
+
+    axis: int
+    inputs: tuple[int, ...]
+
+    def changed(self, scale: int, more: int) -> Resizing:
+        return {(position, self.axis): (scale, more) for position in self.inputs}
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ class Request:
     free: Sequence[int] = ()  # dimensions, from 1
     fixed_batch: bool = False
     made_up: bool = False  # whether the examples only give sizes
+    separate: tuple[FreeSize, ...] = ()  # those that are known to change on their own
 
     def __post_init__(self) -> None:
         ranks = [array.ndim for array in leaves(self.examples)]
@@ -47,6 +58,15 @@ class Request:
         """Those after the batch, from 0."""
         return sorted({dimension - 1 for dimension in self.free} - {0})
 
+    def of_all(self, axis: int) -> FreeSize:
+        ranks = [array.ndim for array in leaves(self.examples)]
+        return FreeSize(axis, tuple(position for position, rank in enumerate(ranks) if axis < rank))
+
+    @property
+    def free_sizes(self) -> list[FreeSize]:
+        axes = [0] * (not self.fixed_batch) + self.free_axes
+        return list(self.separate or map(self.of_all, axes))
+
     def steps(self) -> Iterator[int]:
         """By how much the free sizes might change: a U-Net takes only multiples of 256."""
         sizes = [x.shape[d] for x in leaves(self.examples) for d in self.free_axes if d < x.ndim]
@@ -57,15 +77,21 @@ class Request:
 
     def resizing(self, trial: int, step: int, shift: int = 0) -> Resizing:
         """Each free size takes its own course, so that no two are mistaken for each other."""
-        sizes: Resizing = {} if self.fixed_batch else {0: lambda _: _BATCHES[trial]}
-        for n, axis in enumerate(self.free_axes):
+        sizes: Resizing = {}
+        for n, free in enumerate(free for free in self.free_sizes if not free.axis):
+            sizes |= free.changed(0, _BATCHES[trial] + n * trial)
+        for n, free in enumerate(free for free in self.free_sizes if free.axis):
             scale, steps = ((1, 0), (1, n + 1), (2, n), (1, 3 if n == 0 else n))[trial]
-            sizes[axis] = lambda size, scale=scale, steps=steps + shift: scale * size + steps * step
+            sizes |= free.changed(scale, (steps + shift) * step)
         return sizes
 
     def inputs(self, resizing: Resizing, random: np.random.Generator) -> list[Any]:
+        positions = itertools.count()
+
         def drawn(example: NDArray[Any]) -> NDArray[Any]:
-            shape = [resizing[d](n) if d in resizing else n for d, n in enumerate(example.shape)]
+            position = next(positions)
+            changes = [resizing.get((position, d), (1, 0)) for d in range(example.ndim)]
+            shape = [f * n + more for n, (f, more) in zip(example.shape, changes, strict=True)]
             # 1 and 2, since an input may be indices.
             values = (
                 random.integers(1, 3, shape)

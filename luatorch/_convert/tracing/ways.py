@@ -17,7 +17,7 @@ from luatorch._convert.source import ConversionError
 from luatorch._convert.tracing.trace import Trace, size_advice
 from luatorch._convert.tracing.trials import Note, Resizing
 
-# A coordinate for each free axis, in steps, of which 1 is the least.
+# A coordinate for each free size, in steps, of which 1 is the least.
 Point = tuple[int, ...]
 # The margins of one choice along a line, by coordinate.
 Samples = dict[int, float]
@@ -67,13 +67,13 @@ class _Search:
     def __init__(self, trace: Trace) -> None:
         self._trace, request = trace, trace.request
         shapes = [array.shape for array in leaves(request.examples)]
-        self._axes = [0] * (not request.fixed_batch) + request.free_axes
-        self._steps = [trace.step if axis else 1 for axis in self._axes]
+        self._sizes = request.free_sizes
+        self._steps = [trace.step if free.axis else 1 for free in self._sizes]
         self.given = tuple(
-            -(-min(shape[axis] for shape in shapes if axis < len(shape)) // step)
-            for axis, step in zip(self._axes, self._steps, strict=True)
+            -(-min(shapes[position][free.axis] for position in free.inputs) // step)
+            for free, step in zip(self._sizes, self._steps, strict=True)
         )
-        self.first = self.given if request.fixed_batch else (2, *self.given[1:])
+        self.first = self.with_batch(2)
         in_lua = {node.scope for node in trace.graph.nodes if node.op == "layer"}
         self._ignored = [number for number, scope in trace.scopes.items() if scope in in_lua]
         self._notes: dict[str, Note] = {}  # the first of each name
@@ -85,11 +85,15 @@ class _Search:
         self._most_elements = max(_MOST_ELEMENTS, 8 * self._elements(self.first))
         self._keep(self.first, once)
 
+    def with_batch(self, batch: int) -> Point:
+        pairs = zip(self._sizes, self.given, strict=True)
+        return tuple(given if free.axis else batch for free, given in pairs)
+
     def resizing(self, point: Point) -> Resizing:
-        moves = zip(self._axes, self._steps, self.given, point, strict=True)
-        return {
-            axis: lambda size, by=(at - given) * step: size + by for axis, step, given, at in moves
-        } | ({} if self._trace.request.fixed_batch else {0: lambda _: point[0]})
+        resizing: Resizing = {}
+        for free, step, given, at in zip(self._sizes, self._steps, self.given, point, strict=True):
+            resizing |= free.changed(1, (at - given) * step) if free.axis else free.changed(0, at)
+        return resizing
 
     def _run(self, point: Point) -> dict[str, Note]:
         inputs = self._trace.request.inputs(self.resizing(point), np.random.default_rng(0))
@@ -200,8 +204,7 @@ def ways(trace: Trace) -> Iterator[Way]:
             yield Way(search.resizing(point), search.cause(changed[0][1]) if changed else "")
 
     # A stock layer inside a custom one has its own way with a batch of one.
-    single = search.given if request.fixed_batch else (1, *search.given[1:])
-    for point in dict.fromkeys((search.given, single)) if is_custom else ():
+    for point in dict.fromkeys((search.given, search.with_batch(1))) if is_custom else ():
         yield from visit(point, anyway=True)
     for start in starts:
         for axis in range(len(start)):
