@@ -233,3 +233,23 @@ def test_a_choice_between_two_inputs_sizes_is_refused(author):
     model = of_several(author, "return (a:sum(2) + b:sum(2)) * (a:size(2) > b:size(2) and 2 or 3)")
     with pytest.raises(luatorch.ConversionError, match="chooses by a free size"):
         luatorch.to_pytorch(model, *[np.ones((2, 5), "f")] * 2, free=(2,))
+
+
+@pytest.mark.parametrize(
+    ("shapes", "axis"), [([(3, 5), (1, 5)], 0), ([(3, 1), (3, 5)], 1), ([(1, 4), (4, 1)], 0)]
+)
+def test_sizes_that_must_agree_are_not_broadcast(author, shapes, axis):
+    import torch
+
+    model, examples = author.eval("nn.CAddTable():float()"), [np.ones((2, 5), "f")] * 2
+    net = luatorch.to_pytorch(model, *examples, free=(2,))
+    assert net(torch.ones(1, 7), torch.ones(1, 7)).tolist() == [[2] * 7]
+    with pytest.raises(ValueError, match=f"one size in dimension {axis}"):
+        net(*map(torch.ones, shapes))
+
+
+def test_a_size_of_one_is_taken_where_lua_expands_it(author):
+    import torch
+
+    model, xs = of_several(author, "return a + b:expandAs(a)"), [torch.ones(4, 5), torch.ones(1, 5)]
+    assert luatorch.to_pytorch(model, *xs)(*xs).tolist() == [[2] * 5] * 4

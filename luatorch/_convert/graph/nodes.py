@@ -132,3 +132,5 @@ class Graph:
     own_gradients: list[str] = field(default_factory=list)  # classes with their own backward pass
     # The sizes of inputs that Lua could change but the graph cannot, as (input, dimension).
     pinned: list[tuple[Node, int]] = field(default_factory=list)
+    # Inputs, and the dimension in which they must be equal.
+    agreeing: list[tuple[list[Node], int]] = field(default_factory=list)

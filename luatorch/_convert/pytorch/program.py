@@ -73,6 +73,13 @@ def _guards(graph: Graph, inputs: dict[Node, str]) -> list[str]:
                 f"    if {test}:",
                 f'        raise ValueError(f"expected {wanted}, got {{list({name}.shape)}}")',
             ]
+    for nodes, axis in graph.agreeing:
+        listed = ", ".join(inputs[node] for node in nodes)
+        first, *others = (f"{inputs[node]}.size({axis})" for node in nodes)
+        lines += [
+            f"    if {' or '.join(f'{other} != {first}' for other in others)}:",
+            f'        raise ValueError("expected one size in dimension {axis} of {listed}")',
+        ]
     return lines
 
 

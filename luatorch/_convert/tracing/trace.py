@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from luatorch._convert.graph.nodes import Graph, Node, Scope, leaves, mapped, nodes_in
 from luatorch._convert.graph.resolution import finished
-from luatorch._convert.graph.sizes import at, shape_text, varies
+from luatorch._convert.graph.sizes import Size, at, shape_text, varies
 from luatorch._convert.source import ConversionError, text_of
 from luatorch._convert.tracing.replay import SIZE_DEPENDENT, Replay
 from luatorch._convert.tracing.tensor_kernels import Untraceable
@@ -239,6 +239,23 @@ def _pinned(trace: Trace) -> list[tuple[Node, int]]:
     return pinned
 
 
+def _agreeing(trace: Trace) -> list[tuple[list[Node], int]]:
+    """Sizes that Lua needs to be equal, though PyTorch would broadcast one that is 1."""
+    request, inputs = trace.request, list(nodes_in(trace.graph.inputs))
+
+    def takes_one(position: int, axis: int) -> bool:
+        resizing = request.resizing(1, trace.step) | {(position, axis): (0, 1)}
+        return trace.subject.accepts(request.inputs(resizing, np.random.default_rng(0)))
+
+    groups: dict[tuple[Size, int], list[Node]] = {}
+    for axis, positions in request.free_sizes:
+        for position in positions if positions[1:] else ():
+            if not takes_one(position, axis):
+                node = inputs[position]
+                groups.setdefault((node.shape[axis], axis), []).append(node)
+    return [(nodes, axis) for (_, axis), nodes in groups.items() if nodes[1:]]
+
+
 def _is_stateful(trace: Trace) -> bool:
     inputs = trace.request.inputs(trace.request.resizing(0, 0), np.random.default_rng(0))
     try:
@@ -252,7 +269,8 @@ def _is_stateful(trace: Trace) -> bool:
 def add_notes(trace: Trace, *, pin: bool) -> None:
     """Tries the model a few times more, for what the graph does not show."""
     graph = trace.graph
-    graph.pinned = _pinned(trace) if pin else []
+    if pin:
+        graph.pinned, graph.agreeing = _pinned(trace), _agreeing(trace)
     if _is_stateful(trace):
         graph.notes.append(
             "The Lua model carries a state from one call to the next. This one does not: each call"
