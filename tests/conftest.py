@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ import luatorch
 
 ROOT = Path(__file__).parent.parent
 os.environ["LUATORCH_ROCKS"] = str(ROOT / "build" / "no-rocks")  # not those of the developer
+# A shell's background job ignores SIGINT, and so would each program that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -77,7 +77,6 @@ def test_one_ctrl_c_prints_the_report(body):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as child:
         try:
             child.stdout.readline()
@@ -108,7 +107,6 @@ def test_ctrl_c_in_the_middle_of_a_sample_is_survived(th):
           return innermost()
         end
         while true do x:add(1) end""",
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     assert (result.returncode, "By kernel" in result.stderr) == (130, True)
 

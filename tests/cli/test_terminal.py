@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import sys
 import time
 from pathlib import Path
@@ -26,7 +25,6 @@ class Console:
             env=environment | variables,
             cwd=folder,
             dimensions=(100, 80),
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.child.delaybeforesend = None
         self.screen.write_process_input = self.child.send  # answers to cursor-position requests

@@ -1,3 +1,4 @@
+import contextlib
 import resource
 import signal
 import subprocess
@@ -168,17 +169,20 @@ def test_a_script_imports_neither_the_repl_nor_the_tensor_api():
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(COMMAND[1]).parent)
 
 
+@contextlib.contextmanager
 def start(code):
-    """Returns once the program has written its first line."""
-    process = subprocess.Popen(
+    """Yields once the program has written its first line."""
+    with subprocess.Popen(
         [*COMMAND, "-e", code],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    process.stdout.readline()
-    return process
+    ) as process:
+        try:
+            process.stdout.readline()
+            yield process
+        finally:
+            process.kill()
 
 
 def test_a_closed_pipe_ends_it_quietly():
@@ -191,7 +195,7 @@ def test_ctrl_c_gives_a_traceback_and_130():
     loop = "for i = 1, math.huge do pcall(x.add, x, 1) if i == 1e4 then print(i) end end"
     with start(f"x = torch.zeros(4)\n{loop}") as process:
         process.send_signal(signal.SIGINT)
-        report = process.stderr.read()
+        report = process.communicate(timeout=120)[1]
     assert process.returncode == 130
     assert report.startswith("th: interrupted!\nstack traceback:")
     assert "(command line):2: in main chunk" in report

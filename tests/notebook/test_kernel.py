@@ -2,7 +2,6 @@
 
 import base64
 import io
-import signal
 import wave
 from pathlib import Path
 
@@ -55,7 +54,6 @@ def notebook(tmp_path_factory):
             startup_timeout=120,
             kernel_name="luatorch",
             cwd=folder,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
     yield Notebook(manager, client, folder)
     client.stop_channels()

@@ -58,9 +58,12 @@ def test_ctrl_c_ends_a_wait():
     script = f"{stuck(4)} print('waiting') io.flush() pool:synchronize()"
     command = [sys.executable, ROOT / "repl.py", "-e", script]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert b"waiting" in process.stdout.readline()
-        process.send_signal(signal.SIGINT)
-        assert b"interrupted!" in process.communicate(timeout=120)[1]
+        try:
+            assert b"waiting" in process.stdout.readline()
+            process.send_signal(signal.SIGINT)
+            assert b"interrupted!" in process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
     assert process.returncode == 130
 
 
