@@ -238,7 +238,7 @@ def test_a_choice_between_two_inputs_sizes_is_refused(author):
 @pytest.mark.parametrize(
     ("shapes", "axis"), [([(3, 5), (1, 5)], 0), ([(3, 1), (3, 5)], 1), ([(1, 4), (4, 1)], 0)]
 )
-def test_sizes_that_must_agree_are_not_broadcast(author, shapes, axis):
+def test_sizes_that_must_agree_are_not_broadcast(author, tmp_path, shapes, axis):
     import torch
 
     model, examples = author.eval("nn.CAddTable():float()"), [np.ones((2, 5), "f")] * 2
@@ -246,6 +246,15 @@ def test_sizes_that_must_agree_are_not_broadcast(author, shapes, axis):
     assert net(torch.ones(1, 7), torch.ones(1, 7)).tolist() == [[2] * 7]
     with pytest.raises(ValueError, match=f"one size in dimension {axis}"):
         net(*map(torch.ones, shapes))
+    luatorch.to_onnx(model, tmp_path / "net.onnx", *examples, free=(2,))
+    session = onnxruntime.InferenceSession(tmp_path / "net.onnx")
+
+    def run(a, b):
+        return session.run(None, {"input_1": np.ones(a, "f"), "input_2": np.ones(b, "f")})[0]
+
+    assert run((1, 7), (1, 7)).tolist() == [[2] * 7]
+    with pytest.raises(Exception, match=f"one_size_in_dimension_{axis}"):
+        run(*shapes)
 
 
 def test_a_size_of_one_is_taken_where_lua_expands_it(author):

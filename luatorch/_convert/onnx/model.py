@@ -26,6 +26,16 @@ def _place(scope: Scope) -> str:
     )
 
 
+def _guard(draft: Draft, inputs: list[Node], axis: int) -> None:
+    """ONNX has no assertion, so unequal sizes make an index that is out of range."""
+    draft.place = f"inputs_must_have_one_size_in_dimension_{axis}"
+    sizes = [draft.size(node, axis) for node in inputs]
+    spread = draft.op("Sub", draft.op("Max", *sizes), draft.op("Min", *sizes))
+    one = draft.op("Gather", [1], spread)
+    for node in inputs:
+        draft.values[node] = draft.op("Expand", node, one)
+
+
 def _translate(graph: Graph, draft: Draft) -> list[tuple[Scope, str]]:
     """Returns the layers that were traced but have no counterpart, and why."""
     blocked = []
@@ -83,6 +93,8 @@ def model_of(graph: Graph) -> tuple[onnx.ModelProto, list[tuple[Scope, str]]]:
     draft, inputs, outputs = Draft(), list(nodes_in(graph.inputs)), list(nodes_in(graph.output))
     input_names, output_names = _names("input", len(inputs)), _names("output", len(outputs))
     draft.values |= zip(inputs, input_names, strict=True)
+    for group, axis in graph.agreeing:
+        _guard(draft, group, axis)
     blocked = _translate(graph, draft)
     for node, name in zip(outputs, output_names, strict=True):
         _expose(draft, node, name)

@@ -240,7 +240,7 @@ def _pinned(trace: Trace) -> list[tuple[Node, int]]:
 
 
 def _agreeing(trace: Trace) -> list[tuple[list[Node], int]]:
-    """Sizes that Lua needs to be equal, though PyTorch would broadcast one that is 1."""
+    """Sizes that Lua needs to be equal, though PyTorch and ONNX would broadcast one that is 1."""
     request, inputs = trace.request, list(nodes_in(trace.graph.inputs))
 
     def takes_one(position: int, axis: int) -> bool:
@@ -269,8 +269,7 @@ def _is_stateful(trace: Trace) -> bool:
 def add_notes(trace: Trace, *, pin: bool) -> None:
     """Tries the model a few times more, for what the graph does not show."""
     graph = trace.graph
-    if pin:
-        graph.pinned, graph.agreeing = _pinned(trace), _agreeing(trace)
+    graph.pinned, graph.agreeing = _pinned(trace) if pin else [], _agreeing(trace)
     if _is_stateful(trace):
         graph.notes.append(
             "The Lua model carries a state from one call to the next. This one does not: each call"
